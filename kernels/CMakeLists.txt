@@ -1,0 +1,1 @@
+pirlift_library(pirlift_executor FOLDERS executor LINK pirlift_ir Threads::Threads)

@@ -1,0 +1,12 @@
+find_package(GTest REQUIRED)
+
+# One test program for every .cc file under `folder`, built without optimisation to keep compile times short.
+function(pirlift_test name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  target_compile_options(${name} PRIVATE -O0)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+endfunction()
+
+pirlift_test(ir_test ir pirlift_ir)

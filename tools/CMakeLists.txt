@@ -1,0 +1,1 @@
+# The ways in: they hold no model logic.

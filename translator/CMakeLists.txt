@@ -1,0 +1,1 @@
+pirlift_library(pirlift_translator FOLDERS legacy pir weights LINK pirlift_ir)
