@@ -10,3 +10,4 @@ function(pirlift_test name folder)
 endfunction()
 
 pirlift_test(ir_test ir pirlift_ir)
+pirlift_test(kernels_test kernels pirlift_ir pirlift_executor)
