@@ -11,3 +11,4 @@ endfunction()
 
 pirlift_test(ir_test ir pirlift_ir)
 pirlift_test(kernels_test kernels pirlift_ir pirlift_executor)
+pirlift_test(translator_test translator pirlift_translator pirlift_ir)

@@ -1,1 +1,4 @@
-pirlift_library(pirlift_translator FOLDERS legacy pir weights LINK pirlift_ir)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
+
+pirlift_library(pirlift_translator FOLDERS files legacy pir weights LINK pirlift_ir absl::cleanup PkgConfig::libzip)

@@ -1,0 +1,39 @@
+#include "translator/files/mapped_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "absl/cleanup/cleanup.h"
+#include "ir/core/error.h"
+
+namespace pirlift {
+
+MappedFile::MappedFile(const std::filesystem::path& path) {
+  const auto fail = [&] {
+    const std::string reason = std::generic_category().message(errno);
+    Fail("cannot read ", Quoted(path.string()), ": ", reason);
+  };
+  // Without O_NONBLOCK, opening a pipe waits for a writer.
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) fail();
+  const absl::Cleanup close_it = [descriptor] { close(descriptor); };
+
+  struct stat status {};
+  if (fstat(descriptor, &status) != 0) fail();
+  Require(!S_ISDIR(status.st_mode), Quoted(path.string()), " is a folder, where a file was expected");
+  Require(S_ISREG(status.st_mode), Quoted(path.string()), " is a pipe or a device; save it to a file first");
+  const size_t size = status.st_size;
+  if (size == 0) return;
+
+  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (start == MAP_FAILED) fail();
+  owner_ = {start, [size](void* mapping) { munmap(mapping, size); }};
+  bytes_ = {static_cast<const char*>(start), size};
+}
+
+}  // namespace pirlift

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string_view>
+
+namespace pirlift {
+
+// A file's bytes, mapped read-only. Copies share the mapping.
+class MappedFile {
+ public:
+  explicit MappedFile(const std::filesystem::path& path);
+
+  std::string_view bytes() const { return bytes_; }
+  // Keeps the bytes alive.
+  const std::shared_ptr<void>& owner() const { return owner_; }
+
+ private:
+  std::string_view bytes_;
+  std::shared_ptr<void> owner_;
+};
+
+}  // namespace pirlift
