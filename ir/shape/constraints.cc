@@ -1,5 +1,6 @@
 #include "ir/shape/constraints.h"
 
+#include <algorithm>
 #include <mutex>
 
 #include "ir/shape/dim_bounds.h"
@@ -82,14 +83,16 @@ std::vector<std::string> Constraints::Rules() const {
 }
 
 void Constraints::Check(const std::vector<GivenInput>& inputs) const {
-  std::vector<GivenInput> current = inputs;
+  std::vector<OpenAxis> axes;
   std::unique_lock lock(state_->cache_mutex);
-  for (GivenInput& input : current) {
-    for (Dim& dim : input.declared) dim = state_->solver.Current(dim);
+  for (const GivenInput& input : inputs) {
+    for (int64_t axis = 0; axis < std::min(input.declared.count(), input.sizes.count()); ++axis) {
+      if (IsSymbol(input.declared[axis])) axes.push_back({&input, axis, state_->solver.Current(input.declared[axis])});
+    }
   }
   const std::vector<Condition> conditions = state_->solver.InputConditions();
   lock.unlock();
-  CheckInputs(current, conditions);
+  CheckAxes(axes, conditions);
 }
 
 }  // namespace pirlift
