@@ -1,0 +1,117 @@
+"""Runs every linter on the given files, or on all that git does not ignore. Called by `./dev lint`."""
+
+import argparse
+import functools
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+# The folders whose headers each layer may include.
+MAY_INCLUDE = {
+    "ir": {"ir", "proto"},
+    "translator": {"translator", "ir", "proto"},
+    "kernels": {"kernels", "ir"},
+    "tools": {"tools", "translator", "kernels", "ir"},
+}
+LAYERS = {"proto", "tests", *MAY_INCLUDE}
+
+
+def output_of(*command: str) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def passes(command: list[str], files: list[Path]) -> bool:
+    return not files or subprocess.run([*command, *files], check=False).returncode == 0
+
+
+@functools.cache
+def includes_of(file: Path) -> list[Path]:
+    """The project's files that `file` includes; a generated header stands for its schema."""
+    names = re.findall(r'^\s*#\s*include "([^"]+)"', file.read_text(), re.MULTILINE)
+    paths = (Path(name.replace(".pb.h", ".proto")) for name in names)
+    return [path for path in paths if path.parts[0] in LAYERS and path.exists()]
+
+
+def with_includes(file: Path) -> set[Path]:
+    found, pending = {file}, [file]
+    while pending:
+        new = set(includes_of(pending.pop())) - found
+        found |= new
+        pending += new
+    return found
+
+
+def includes_point_one_way(files: list[Path]) -> bool:
+    faults = [
+        f"{file}: {file.parts[0]}/ may not include {included}"
+        for file in files
+        for included in includes_of(file)
+        if included.parts[0] not in MAY_INCLUDE.get(file.parts[0], LAYERS)
+    ]
+    for fault in faults:
+        print(fault)
+    return not faults
+
+
+def tidy_passes(files: list[Path], verdicts: Path) -> bool:
+    """Runs clang-tidy on each source file, unless it passed before with the same text, headers, flags and checks."""
+    verdicts.mkdir(parents=True, exist_ok=True)
+    checker = output_of("clang-tidy", "--version") + Path(".clang-tidy").read_text()
+    database = json.loads(Path("build/compile_commands.json").read_text())
+    commands = {Path(entry["file"]).resolve(): entry["command"].replace(str(Path.cwd()), "") for entry in database}
+
+    def check(file: Path) -> bool:
+        digest = hashlib.sha256((checker + commands.get(file.resolve(), "")).encode())
+        for part in sorted(with_includes(file)):
+            digest.update(part.read_bytes())
+        verdict = verdicts / digest.hexdigest()
+        if verdict.exists():
+            return True
+        # Warnings are the compiler's to give, and the flags are meant for it.
+        command = ["clang-tidy", "-p=build", "--quiet", "--extra-arg=-w", "--extra-arg=-Qunused-arguments", str(file)]
+        result = subprocess.run(command, check=False, capture_output=True, text=True)
+        if result.returncode != 0:
+            print(result.stdout or result.stderr, flush=True)
+            return False
+        verdict.touch()
+        return True
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return all(list(pool.map(check, files)))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cache", type=Path, required=True, help="a folder outside the checkout")
+    parser.add_argument("files", nargs="*")
+    args = parser.parse_args()
+    listed = output_of("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *args.files)
+    files = [path for path in map(Path, listed.split("\0")) if path.is_file()]
+    if not files:
+        parser.error("no file of the project matches")
+    cpp = [file for file in files if file.suffix in (".cc", ".h")]
+    python = [file for file in files if file.suffix in (".py", ".pyi")]
+
+    results = {
+        "includes": includes_point_one_way(cpp),
+        "clang-format": passes(["clang-format", "--dry-run", "--Werror"], cpp),
+        "ruff check": passes(["ruff", "check", "--quiet", "--no-cache"], python),
+        "ruff format": passes(["ruff", "format", "--quiet", "--no-cache", "--diff"], python),
+        "mypy": passes(
+            ["mypy", "--no-error-summary", f"--cache-dir={args.cache / 'mypy'}"],
+            [file for file in python if file.parts[0] != "tests"],
+        ),
+        "clang-tidy": tidy_passes([file for file in cpp if file.suffix == ".cc"], args.cache / "tidy"),
+    }
+    failed = [name for name, passed in results.items() if not passed]
+    print(f"lint failed: {', '.join(failed)}" if failed else "lint passed")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
