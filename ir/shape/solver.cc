@@ -31,8 +31,9 @@ bool Implies(const Condition& known, const Condition& wanted) {
   }
   if (known.kind != wanted.kind) return false;
   if (known.kind == kAtMost) return ProvablyAtMost(known.b - known.a, wanted.b - wanted.a);
-  return known.kind == kDivisible && !wanted.b.Is(0) && !known.a.Is(0) && Mod(wanted.a, known.a).Is(0) &&
-         Mod(known.b, wanted.b).Is(0);
+  if (known.kind != kDivisible || wanted.b.Is(0) || known.a.Is(0)) return false;
+  const Dim times = FloorDiv(wanted.a, known.a);
+  return (times * known.a).Is(wanted.a) && Mod(times * known.b, wanted.b).Is(0);
 }
 
 // The same demand in a more useful form, where there is one.
