@@ -1,0 +1,41 @@
+#include "ir/passes/dead_code.h"
+
+namespace pirlift {
+namespace {
+
+bool IsUnused(const Operation& op) {
+  const Values results = op.results();
+  return std::all_of(results.begin(), results.end(), [](const Value* value) { return value->users().empty(); });
+}
+
+void Sweep(Block& block) {
+  for (auto after = block.ops().end(); after != block.ops().begin();) {
+    Operation& op = *std::prev(after);
+    if (IsUnused(op) && !HasEffect(op)) {
+      op.Erase();
+      continue;
+    }
+    for (int i = 0; i < op.region_count(); ++i) Sweep(op.region(i));
+    --after;
+  }
+}
+
+}  // namespace
+
+bool HasEffect(const Operation& op) {
+  for (int i = 0; i < op.region_count(); ++i) {
+    for (const Operation& inner : op.region(i).ops()) {
+      if (!inner.Is("cf.yield") && HasEffect(inner)) return true;
+    }
+  }
+  return op.schema().Has(Trait::kEffect);
+}
+
+void RemoveDeadCode(Program& program) {
+  Sweep(program.body());
+  Program::Weights used;
+  for (const Operation* op : program.Find("builtin.parameter")) used.insert(program.weights().extract(NameOf(*op)));
+  program.weights() = std::move(used);
+}
+
+}  // namespace pirlift

@@ -1,0 +1,77 @@
+#include "kernels/executor/fold_constants.h"
+
+#include "ir/core/builder.h"
+#include "kernels/executor/step_runner.h"
+
+namespace pirlift {
+namespace {
+
+// A result may outgrow its operands by this much; a larger one is cheaper to compute than to keep.
+constexpr int64_t kMaxGrowthBytes = int64_t{4} << 20;
+
+void MakeLiterals(Operation& op, const Program& program) {
+  for (const Slot& param : op.schema().params) {
+    const Values& values = op.arg(param.name).values;
+    const auto constant = [&](const Value* value) {
+      return program.ConstantOf(value) != nullptr && (value->type().contents || value->type().reals);
+    };
+    if (param.role != Slot::Role::kMutableAttribute || values.empty() ||
+        !std::all_of(values.begin(), values.end(), constant)) {
+      continue;
+    }
+    const OpArguments arguments(op.schema(), op.args());
+    const Attribute literal =
+        IsFloat(values[0]->type().dtype) ? Attribute(arguments.RealList(param.name)) : arguments.IntList(param.name);
+    // A literal is rounded to its kind, which a float64 or int64 operand may not survive.
+    const bool one = literal.AsReals().size() == 1;
+    const Attribute exact = one ? arguments.Scalar(param.name) : literal;
+    const bool listed = param.kind >= AttrKind::kBools && param.kind != AttrKind::kScalar;
+    if ((one || listed) && (param.kind != AttrKind::kF32 || exact.As(param.kind).AsReal() == exact.AsReal())) {
+      op.SetArg(param.name, exact);
+    }
+  }
+}
+
+bool IsFoldable(const Operation& op) {
+  const OpSchema& schema = op.schema();
+  return schema.rule != nullptr && schema.regions == 0 && !schema.Has(Trait::kRandom) && !schema.Has(Trait::kEffect);
+}
+
+void Fold(Operation& op, Program& program, ThreadPool& pool) {
+  std::vector<Tensor> operands;
+  int64_t growth = 0;
+  for (const Value* operand : op.operands()) {
+    const Tensor* constant = program.ConstantOf(operand);
+    if (constant == nullptr) return;
+    operands.push_back(*constant);
+    growth -= constant->byte_size();
+  }
+  const Values results = op.results();
+  for (const Value* result : results) {
+    if (result->type().is_array()) return;
+    if (IsStatic(result->type().shape)) growth += ByteSize(result->type().dtype, ToSizes(result->type().shape));
+  }
+  if (growth > kMaxGrowthBytes) return;
+  std::vector<Tensor> folded;
+  try {
+    folded = Evaluate(op, operands, pool);
+  } catch (const Error&) {
+    return;  // It may be in a branch that never runs; if it does run, it fails then.
+  }
+  Builder builder(program, op);
+  for (int64_t i = 0; i < results.count(); ++i) {
+    if (!results[i]->users().empty()) results[i]->ReplaceUsesWith(builder.Constant(std::move(folded[i])).value());
+  }
+  op.Erase();
+}
+
+}  // namespace
+
+void FoldConstants(Program& program, ThreadPool& pool) {
+  program.body().Walk([&](Operation& op) {
+    MakeLiterals(op, program);
+    if (IsFoldable(op)) Fold(op, program, pool);
+  });
+}
+
+}  // namespace pirlift

@@ -1,0 +1,114 @@
+#include "kernels/executor/inputs.h"
+
+#include <random>
+
+#include "ir/shape/input_symbols.h"
+
+namespace pirlift {
+namespace {
+
+bool ConvertsSafely(const Tensor& tensor, DType dtype) {
+  if (IsFloat(tensor.dtype()) && IsFloat(dtype)) return dtype >= DType::kF32;
+  return IsInteger(tensor.dtype()) && IsInteger(dtype) && tensor.As(dtype).ToInts() == tensor.ToInts();
+}
+
+Tensor MatchInput(const Tensor& tensor, const std::string& name, const Type& type) {
+  // A scalar was a vector of one before Paddle 2.5, and callers give either.
+  const bool scalar = tensor.size() == 1 && tensor.rank() + type.rank() == 1;
+  if (tensor.rank() != type.rank() && !scalar) {
+    Fail("the input ", Quoted(name), " must have rank ", type.rank(), ", as in ", type, ", but is ", tensor);
+  }
+  if (tensor.dtype() != type.dtype && !ConvertsSafely(tensor, type.dtype)) {
+    Fail("the input ", Quoted(name), " must be ", type.dtype, ", but is ", tensor.dtype(), "; convert it first");
+  }
+  if (!tensor.lod().empty()) CheckLod(tensor.lod(), tensor.dim(0));
+  return (scalar ? tensor.Reshaped(Ints(type.rank(), 1)) : tensor).As(type.dtype).Aligned();
+}
+
+Tensor SeededTensor(const Type& type, const Ints& sizes, std::mt19937_64& random) {
+  Reals values(Product(sizes));
+  // Integers are mostly indices, and 0 and 1 are within every table.
+  for (double& value : values) {
+    const double unit = static_cast<double>(random() >> 11) * 0x1p-53;
+    value = IsFloat(type.dtype) || IsComplex(type.dtype) ? 2 * unit - 1 : std::round(unit);
+  }
+  Tensor tensor = Tensor::FromReals(type.dtype, sizes, values);
+  Lod lod(type.lod.size(), {0, 1});
+  if (!lod.empty()) lod.back() = {0, sizes[0]};
+  tensor.set_lod(std::move(lod));
+  return tensor;
+}
+
+std::vector<GivenInput> SizesFor(const Program& program, int64_t batch, int64_t size) {
+  std::vector<GivenInput> given;
+  for (const Operation* input : program.inputs()) {
+    const Type& type = input->result()->type();
+    Ints sizes;
+    for (Dim declared : type.shape) {
+      const Dim dim = program.constraints().Resolve(declared);
+      sizes.push_back(dim.is_constant() ? dim.value() : sizes.empty() && type.lod.empty() ? batch : size);
+    }
+    given.push_back({NameOf(*input), type.shape, sizes});
+  }
+  return given;
+}
+
+}  // namespace
+
+std::vector<Tensor> MatchInputs(const std::vector<Operation*>& inputs, const NamedTensors& given) {
+  std::vector<Tensor> matched;
+  for (const Operation* input : inputs) {
+    const auto found = given.find(NameOf(*input));
+    if (found != given.end()) matched.push_back(MatchInput(found->second, found->first, input->result()->type()));
+  }
+  if (matched.size() == inputs.size() && matched.size() == given.size()) return matched;
+  Strings names;
+  for (const Operation* input : inputs) names.push_back(NameOf(*input));
+  for (const auto& [name, tensor] : given) {
+    Require(names.Contains(name), "the model has no input ", Quoted(name), Suggestion(name, names));
+  }
+  for (const Operation* input : inputs) {
+    Require(given.contains(NameOf(*input)), "the input ", Quoted(NameOf(*input)), " (", input->result()->type(),
+            ") is not given");
+  }
+  return matched;
+}
+
+bool FitsType(const Tensor& tensor, const Type& type) {
+  const auto fits = [](int64_t size, Dim dim) { return !dim.is_constant() || dim.Is(size); };
+  return tensor.lod().size() == type.lod.size() &&
+         std::equal(tensor.shape().begin(), tensor.shape().end(), type.shape.begin(), type.shape.end(), fits);
+}
+
+Type WidenedToFit(const Tensor& tensor, Type type, int input_index) {
+  const Type free = SymbolicInput(type.dtype, Ints(type.rank(), -1), tensor.lod().count(), input_index);
+  for (int64_t axis = 0; axis < type.rank(); ++axis) {
+    if (type.dim(axis).is_constant() && !type.dim(axis).Is(tensor.dim(axis))) type.shape[axis] = free.dim(axis);
+  }
+  type.lod = free.lod;
+  return type;
+}
+
+NamedTensors SeededInputs(const Program& program, int variation) {
+  const Ints usual = {64, 96, 224, 256, 320, 512, 640, 32, 48, 16, 8, 4, 3, 2, 1};
+  std::vector<GivenInput> given;
+  for (int64_t attempt = 0;; ++attempt) {
+    given = SizesFor(program, attempt < usual.count() ? 1 + variation % 2 : 1,
+                     usual[(attempt + variation) % usual.count()]);
+    try {
+      program.constraints().Check(given);
+      break;
+    } catch (const Error& error) {
+      if (attempt == 2 * usual.count()) throw error.At("no usual input size suits the model, so give one with --shape");
+    }
+  }
+  std::mt19937_64 random(variation);
+  NamedTensors tensors;
+  const std::vector<Operation*> inputs = program.inputs();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    tensors[given[i].name] = SeededTensor(inputs[i]->result()->type(), given[i].sizes, random);
+  }
+  return tensors;
+}
+
+}  // namespace pirlift
