@@ -1,1 +1,6 @@
 pirlift_library(pirlift_executor FOLDERS executor LINK pirlift_ir Threads::Threads)
+
+# Highway's headers only: see cpu/simd/target.h.
+find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+pirlift_library(pirlift_dense FOLDERS cpu/simd cpu/dense LINK pirlift_executor)
+target_include_directories(pirlift_dense SYSTEM PUBLIC ${HIGHWAY_INCLUDE_DIR})

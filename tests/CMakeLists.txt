@@ -10,5 +10,5 @@ function(pirlift_test name folder)
 endfunction()
 
 pirlift_test(ir_test ir pirlift_ir)
-pirlift_test(kernels_test kernels pirlift_ir pirlift_executor)
+pirlift_test(kernels_test kernels pirlift_ir pirlift_executor pirlift_dense)
 pirlift_test(translator_test translator pirlift_translator pirlift_ir)

@@ -1,0 +1,139 @@
+#include "kernels/cpu/dense/blocking.h"
+
+#include <algorithm>
+
+namespace pirlift::cpu {
+namespace {
+
+// A product deeper than this is summed in slices, so that a block of rows stays in the cache while the panels pass.
+constexpr int64_t kMostDepth = 640;
+constexpr int64_t kMostBlockRows = 144;
+
+// A stretch of the depth: whole runs, or a piece of one.
+struct Slice {
+  Range runs;
+  Range within;
+};
+
+class Slicing {
+ public:
+  explicit Slicing(const RowTable& left)
+      : left_(left),
+        pieces_(std::max<int64_t>(CeilDiv(left.run_length, kMostDepth), 1)),
+        count_(pieces_ > 1 ? left.runs * pieces_
+                           : CeilDiv(left.runs, kMostDepth / std::max<int64_t>(left.run_length, 1))) {}
+
+  int64_t count() const { return count_; }
+
+  Slice operator[](int64_t index) const {
+    if (pieces_ == 1) return {Part(left_.runs, count_, index), {0, left_.run_length}};
+    return {{index / pieces_, index / pieces_ + 1}, Part(left_.run_length, pieces_, index % pieces_, kLineFloats)};
+  }
+
+ private:
+  const RowTable& left_;
+  int64_t pieces_;
+  int64_t count_;
+};
+
+}  // namespace
+
+Range Part(int64_t total, int64_t parts, int64_t index, int64_t grain) {
+  if (parts == 1) return {0, total};
+  const int64_t grains = CeilDiv(total, grain);
+  return {std::min(grains * index / parts * grain, total), std::min(grains * (index + 1) / parts * grain, total)};
+}
+
+int64_t TaskCount(int64_t multiply_adds, const ThreadPool& pool) {
+  // About two microseconds of work, which a hand-off repays; and enough tasks for each thread to even out their speeds.
+  constexpr int64_t kLeastTaskWork = 80'000;
+  constexpr int64_t kMostTasksPerThread = 8;
+  const int64_t threads = pool.size();
+  const int64_t worthwhile = multiply_adds / kLeastTaskWork;
+  if (threads == 1 || worthwhile < threads) return threads == 1 ? 1 : std::max<int64_t>(worthwhile, 1);
+  return threads * std::clamp<int64_t>(worthwhile / threads / 4, 1, kMostTasksPerThread);
+}
+
+void ForEachPart(int64_t count, int64_t item_work, ThreadPool& pool, FunctionRef<void(Range part)> body) {
+  const int64_t tasks = std::min(TaskCount(count * item_work, pool), count);
+  pool.Run(tasks, [&](int64_t task, int) { body(Part(count, tasks, task)); });
+}
+
+ThreadPool& SerialPool() {
+  static ThreadPool& pool = *new ThreadPool(1);
+  return pool;
+}
+
+void ForEachBlock(int64_t rows, const PanelLayout& layout, ThreadPool& pool,
+                  FunctionRef<void(Range rows, Range panels)> body) {
+  if (rows == 0 || layout.panels() == 0) return;
+  const int64_t depth = std::max<int64_t>(CeilDiv(layout.depth(), CeilDiv(layout.depth() + 1, kMostDepth)), 1);
+  const int64_t most_rows =
+      std::min(CacheFloats() * 5 / 8 / depth, kMostBlockRows * (layout.floats() > CacheFloats() ? 2 : 1));
+  // Loading the weights for a few rows takes as long as multiplying them by a whole tile.
+  const int64_t tasks = TaskCount(std::max(rows, kTileRows) * layout.floats(), pool);
+  int64_t row_parts = CeilDiv(rows, most_rows);
+  int64_t column_parts = 1;
+  // Whichever operand is not shared out is read by every thread, so it should be the smaller. Rows are preferred, as
+  // they are likely to be in the cache of the thread that had them in the step before.
+  const bool by_columns = tasks > 1 && rows * 2 < layout.columns() * 2 && layout.panels() >= pool.size();
+  if (by_columns) {
+    column_parts = std::min(RoundUp(CeilDiv(tasks, row_parts), pool.size()), layout.panels());
+  } else if (tasks > 1) {
+    constexpr int64_t kLeastRows = 48;
+    const int64_t wanted = std::max(row_parts, std::min(tasks, rows / kLeastRows));
+    row_parts = std::min(RoundUp(std::max<int64_t>(wanted, 1), pool.size()), CeilDiv(rows, kTileRows));
+    column_parts = std::clamp<int64_t>(pool.size() / row_parts, 1, layout.panels());
+  }
+  // Each thread gets a band of columns, or of rows, and keeps a block of rows for as long as it can.
+  const int64_t bands = by_columns && column_parts % pool.size() == 0 ? pool.size() : 1;
+  const int64_t per_band = column_parts / bands;
+  pool.Run(row_parts * column_parts, [&](int64_t task, int) {
+    const int64_t column_part = task / (row_parts * per_band) * per_band + task % per_band;
+    body(Part(rows, row_parts, task / per_band % row_parts, kTileRows),
+         Part(layout.panels(), column_parts, column_part));
+  });
+}
+
+void MultiplyBlock(const RowTable& left, const Panels& right, Range panels, const Output& output) {
+  const PanelLayout& layout = right.layout;
+  const Slicing slicing(left);
+  const int64_t first_column = layout.first_column(panels.begin);
+  Scratch scratch;
+  float* partials =
+      slicing.count() > 1 ? scratch.Floats(left.rows * (layout.first_column(panels.end) - first_column)) : nullptr;
+  const auto weights = [&](int64_t panel, const Slice& slice) {
+    const int64_t k = slice.runs.begin * left.run_length + slice.within.begin;
+    return right.data + layout.offset(panel) + k * layout.width(panel);
+  };
+  for (int64_t s = 0; s < slicing.count(); ++s) {
+    const Slice slice = slicing[s];
+    const bool last = s + 1 == slicing.count();
+    PanelProduct product = {.left = {left.pointers + slice.runs.begin * left.rows, left.rows, slice.runs.size(),
+                                     slice.within.size(), left.offset + slice.within.begin}};
+    for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
+      const int64_t column = layout.first_column(panel);
+      const Output sums = {partials ? partials + left.rows * (column - first_column) : nullptr, layout.width(panel)};
+      product.panel = weights(panel, slice);
+      product.width = layout.width(panel);
+      product.partial = s > 0 ? sums.data : nullptr;
+      product.output = last ? &output : &sums;
+      product.column = last ? column : 0;
+      product.columns = last ? layout.columns() - column : product.width;
+      // After the last slice, the likeliest next block is the one to the right, or else the one below.
+      product.upcoming = panel + 1 < panels.end ? weights(panel + 1, slice)
+                         : last                 ? weights(panels.end % layout.panels(), slicing[0])
+                                                : weights(panels.begin, slicing[s + 1]);
+      product.upcoming_floats = slice.runs.size() * slice.within.size() * product.width;
+      MultiplyPanel(product);
+    }
+  }
+}
+
+RowTable StridedRows(const float* first, int64_t rows, int64_t length, int64_t stride, Scratch& scratch) {
+  const float** pointers = scratch.Pointers(rows);
+  for (int64_t row = 0; row < rows; ++row) pointers[row] = first + row * stride;
+  return {.pointers = pointers, .rows = rows, .run_length = length};
+}
+
+}  // namespace pirlift::cpu

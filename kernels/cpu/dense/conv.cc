@@ -1,0 +1,64 @@
+#include "kernels/cpu/dense/conv.h"
+
+#include <algorithm>
+#include <array>
+#include <list>
+#include <memory_resource>
+#include <vector>
+
+#include "kernels/cpu/dense/bands.h"
+#include "kernels/cpu/dense/conv_kernel.h"
+#include "kernels/cpu/dense/transposed_conv.h"
+
+namespace pirlift::cpu {
+namespace {
+
+std::unique_ptr<ConvKernel> MakeKernel(ConvSpec spec, const Filter& filter, ThreadPool& pool) {
+  if (spec.transposed) return MakeKernel(PhaseSpec(spec), {PhaseWeights(spec, filter).data()}, pool);
+  if (spec.groups > 1 && spec.group_inputs() == 1) {
+    // Several outputs for each input channel are made from as many copies of it.
+    spec.in_channels = spec.groups = spec.out_channels;
+    return MakeDepthwiseConv(spec, filter);
+  }
+  return SuitsWinograd(spec) ? MakeWinogradConv(spec, filter, pool) : MakeDirectConv(spec, filter, pool);
+}
+
+}  // namespace
+
+Conv::Conv(const ConvSpec& spec, const void* weights, const float* out_scale, ThreadPool& pool)
+    : spec_(spec), kernel_(MakeKernel(spec, {weights, out_scale}, pool)) {}
+
+void Conv::Run(const Images& input, const Placement& placement, const Output& output, ThreadPool& pool) const {
+  const ConvStage stage = {this, placement, output.epilogue};
+  RunConvChain(input, {&stage, 1}, output.data, output.stride, pool);
+}
+
+void RunConvChain(const Images& input, std::span<const ConvStage> stages, float* output, int64_t output_stride,
+                  ThreadPool& pool) {
+  const Placement& last = stages.back().placement;
+  if (input.batch == 0 || last.out_height == 0 || last.out_width == 0) return;
+  std::array<std::byte, 4096> stack;
+  std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
+  std::pmr::list<Gather> gathers(&memory);
+  std::pmr::list<PhaseShuffle> shuffles(&memory);
+  std::pmr::vector<BandStep> steps(&memory);
+  steps.reserve(stages.size() + 2);
+  Placement whole_input = {.out_height = input.height, .out_width = input.width};
+  for (const ConvStage& stage : stages) {
+    const ConvSpec& spec = stage.conv->spec_;
+    const ConvKernel* kernel = stage.conv->kernel_.get();
+    const int64_t channels = kernel->spec().in_channels;
+    if (channels != spec.in_channels || (steps.empty() && (input.planar || input.scale))) {
+      steps.push_back({&gathers.emplace_back(spec.in_channels, channels), whole_input});
+    }
+    if (spec.transposed) {
+      steps.push_back({kernel, PhasePlacement(spec, stage.placement)});
+      kernel = &shuffles.emplace_back(spec);
+    }
+    steps.push_back({kernel, stage.placement, stage.epilogue});
+    whole_input = {.out_height = stage.placement.out_height, .out_width = stage.placement.out_width};
+  }
+  RunInBands(input, steps, output, output_stride, pool);
+}
+
+}  // namespace pirlift::cpu

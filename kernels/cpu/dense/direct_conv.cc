@@ -1,0 +1,84 @@
+#include <algorithm>
+#include <vector>
+
+#include "kernels/cpu/dense/conv_kernel.h"
+#include "kernels/cpu/dense/tap_table.h"
+
+namespace pirlift::cpu {
+namespace {
+
+class DirectConv final : public ConvKernel {
+ public:
+  DirectConv(const ConvSpec& spec, const Filter& filter, ThreadPool& pool)
+      : ConvKernel(spec),
+        layout_(spec.group_inputs() * spec.taps(), spec.group_outputs()),
+        weights_(layout_.floats() * spec.groups),
+        zeros_(spec.in_channels * spec.x.size) {
+    pool.Run(spec.groups, [&](int64_t group, int) {
+      Pack(filter.Matrix(spec, group), layout_, weights_.data() + group * layout_.floats(), pool);
+    });
+  }
+
+  BandNeeds needs() const override {
+    const bool stays_cached = weights_.size() <= CacheFloats() / 4;
+    return {.least_pixels = kTileRows * (stays_cached ? 4 : 12),
+            .weight_floats = weights_.size(),
+            .pixel_work = weights_.size()};
+  }
+
+  void Run(const ConvCall& call, ThreadPool& pool) const override {
+    if (spec().groups == 1) {
+      ForEachBlock(call.out_pixels(), layout_, pool, [&](Range pixels, Range panels) {
+        RunBlock(call, pixels, {0, 1}, panels);
+      });
+      return;
+    }
+    const int64_t blocks = CeilDiv(call.out_pixels(), 8 * kTileRows);
+    const int64_t groups = spec().groups;
+    ForEachPart(blocks * groups, call.out_pixels() / blocks * layout_.floats(), pool, [&](Range items) {
+      for (int64_t block = items.begin / groups; block * groups < items.end; ++block) {
+        const int64_t first = block * groups;
+        RunBlock(call, Part(call.out_pixels(), blocks, block, kTileRows),
+                 {std::max<int64_t>(items.begin - first, 0), std::min(items.end - first, groups)},
+                 {0, layout_.panels()});
+      }
+    });
+  }
+
+ private:
+  void RunBlock(const ConvCall& call, Range pixels, Range groups, Range panels) const {
+    // Joining taps costs copies at the borders, which only short runs repay.
+    constexpr int64_t kShortRun = 32;
+    Scratch scratch;
+    RowTable table = TapTable(spec(), call, pixels, spec().in_channels <= kShortRun, zeros_.data(), scratch);
+    for (int64_t group = groups.begin; group < groups.end; ++group) {
+      table.offset = group * spec().group_inputs();
+      MultiplyBlock(table, {layout_, weights_.data() + group * layout_.floats()}, panels,
+                    call.output.From(pixels.begin, group * spec().group_outputs()));
+    }
+  }
+
+  PanelLayout layout_;
+  FloatBuffer weights_;
+  std::vector<float> zeros_;
+};
+
+}  // namespace
+
+MatrixSource Filter::Matrix(const ConvSpec& spec, int64_t group) const {
+  const int64_t depth = spec.group_inputs() * spec.taps();
+  const int64_t first = group * spec.group_outputs();
+  return {.data = static_cast<const float*>(weights) + first * depth,
+          .depth = depth,
+          .columns = spec.group_outputs(),
+          .stride = depth,
+          .transposed = true,
+          .column_scale = out_scale ? out_scale + first : nullptr,
+          .taps = spec.taps()};
+}
+
+std::unique_ptr<ConvKernel> MakeDirectConv(const ConvSpec& spec, const Filter& filter, ThreadPool& pool) {
+  return std::make_unique<DirectConv>(spec, filter, pool);
+}
+
+}  // namespace pirlift::cpu

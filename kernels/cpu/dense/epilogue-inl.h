@@ -1,0 +1,127 @@
+// The epilogue on a tile of vectors. Included once for each target.
+#if defined(PIRLIFT_EPILOGUE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef PIRLIFT_EPILOGUE_INL_H
+#undef PIRLIFT_EPILOGUE_INL_H
+#else
+#define PIRLIFT_EPILOGUE_INL_H
+#endif
+
+#include "kernels/cpu/dense/epilogue.h"
+#include "kernels/cpu/simd/math-inl.h"
+
+// Runs the next statement for each row `r` and vector `v` of a tile of kRows x kVectors.
+#define PIRLIFT_FOR_TILE \
+  PIRLIFT_UNROLL for (int r = 0; r < kRows; ++r) PIRLIFT_UNROLL for (int v = 0; v < kVectors; ++v)
+
+HWY_BEFORE_NAMESPACE();
+namespace pirlift::cpu::HWY_NAMESPACE {
+
+template <int kRows, int kVectors>
+HWY_INLINE void ActivateCheaply(Vec (&tile)[kRows][kVectors], const Epilogue& epilogue, int64_t column, int64_t lanes) {
+  if (epilogue.activation == Activation::kNone) return;
+  if (epilogue.activation == Activation::kRelu) {
+    PIRLIFT_FOR_TILE tile[r][v] = hn::Max(Zeros(), tile[r][v]);
+  } else if (epilogue.activation == Activation::kHardSwish) {
+    PIRLIFT_FOR_TILE {
+      tile[r][v] *= Clamp(hn::MulAdd(tile[r][v], Splat(epilogue.alpha), Splat(epilogue.beta)), Zeros(), Splat(1));
+    }
+  } else if (epilogue.activation == Activation::kClip) {
+    PIRLIFT_FOR_TILE tile[r][v] = Clamp(tile[r][v], Splat(epilogue.alpha), Splat(epilogue.beta));
+  } else if (epilogue.activation == Activation::kLeakyRelu) {
+    Vec slopes[kVectors];
+    PIRLIFT_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      slopes[v] = epilogue.slopes ? LoadFirst(epilogue.slopes + column + v * kLanes, lanes) : Splat(epilogue.alpha);
+    }
+    PIRLIFT_FOR_TILE tile[r][v] = hn::IfNegativeThenElse(tile[r][v], tile[r][v] * slopes[v], tile[r][v]);
+  }
+}
+
+template <int kRows, int kVectors>
+HWY_INLINE void ActivateInAnyWay(Vec (&tile)[kRows][kVectors], const Epilogue& epilogue, int64_t column,
+                                 int64_t lanes) {
+  switch (epilogue.activation) {
+    case Activation::kHardSigmoid:
+      PIRLIFT_FOR_TILE {
+        tile[r][v] = Clamp(hn::MulAdd(tile[r][v], Splat(epilogue.alpha), Splat(epilogue.beta)), Zeros(), Splat(1));
+      }
+      break;
+    case Activation::kSigmoid:
+      PIRLIFT_FOR_TILE tile[r][v] = Sigmoid(tile[r][v]);
+      break;
+    case Activation::kSwish:
+      PIRLIFT_FOR_TILE tile[r][v] = Gated(tile[r][v], tile[r][v] * Splat(epilogue.alpha));
+      break;
+    case Activation::kTanh:
+      PIRLIFT_FOR_TILE tile[r][v] = Tanh(tile[r][v]);
+      break;
+    case Activation::kGelu:
+      PIRLIFT_FOR_TILE tile[r][v] = Gelu(tile[r][v]);
+      break;
+    case Activation::kGeluTanh:
+      PIRLIFT_FOR_TILE tile[r][v] = GeluTanh(tile[r][v]);
+      break;
+    default:
+      ActivateCheaply(tile, epilogue, column, lanes);
+  }
+}
+
+template <int kRows, int kVectors>
+HWY_INLINE void AddRows(Vec (&tile)[kRows][kVectors], const float* rows, int64_t stride, int64_t lanes) {
+  PIRLIFT_FOR_TILE tile[r][v] += LoadFirst(rows + r * stride + v * kLanes, lanes);
+}
+
+// Applies the epilogue and stores the first `lanes` of each vector.
+template <bool kAnyActivation, int kRows, int kVectors>
+HWY_INLINE void FinishVectors(Vec (&tile)[kRows][kVectors], const Output& output, int64_t row, int64_t column,
+                              int64_t lanes) {
+  const Epilogue& epilogue = output.epilogue;
+  const int64_t residual_at = row * epilogue.residual_stride + column;
+  if (epilogue.bias) AddRows(tile, epilogue.bias + column, 0, lanes);
+  if (epilogue.residual && !epilogue.residual_last) {
+    AddRows(tile, epilogue.residual + residual_at, epilogue.residual_stride, lanes);
+  }
+  if constexpr (kAnyActivation) {
+    ActivateInAnyWay(tile, epilogue, column, lanes);
+  } else {
+    ActivateCheaply(tile, epilogue, column, lanes);
+  }
+  if (epilogue.scale) {
+    PIRLIFT_FOR_TILE {
+      const int64_t at = column + v * kLanes;
+      tile[r][v] = hn::MulAdd(tile[r][v], LoadFirst(epilogue.scale + at, lanes), LoadFirst(epilogue.shift + at, lanes));
+    }
+  }
+  if (epilogue.residual && epilogue.residual_last) {
+    AddRows(tile, epilogue.residual + residual_at, epilogue.residual_stride, lanes);
+  }
+  const int64_t stride = output.stride;
+  float* to = output.data + row * stride + column;
+  PIRLIFT_FOR_TILE StoreFirst(tile[r][v], to + r * stride + v * kLanes, lanes);
+}
+
+// The rare and the long cases are compiled once, in FinishSums.
+template <int kRows, int kVectors>
+HWY_INLINE void FinishPartOfTile(Vec (&tile)[kRows][kVectors], const Output& output, int64_t row, int64_t column,
+                                 int64_t rows, int64_t columns) {
+  constexpr int64_t kWidth = kVectors * kLanes;
+  HWY_ALIGN float sums[kRows * kWidth];
+  PIRLIFT_FOR_TILE Store(tile[r][v], sums + r * kWidth + v * kLanes);
+  cpu::FinishSums(sums, kWidth, rows, HWY_MIN(columns, kWidth), output, row, column);
+}
+
+// Finishes a tile of sums, of which `columns` exist.
+template <int kRows, int kVectors>
+HWY_INLINE void FinishTile(Vec (&tile)[kRows][kVectors], const Output& output, int64_t row, int64_t column,
+                           int64_t columns) {
+  if (HWY_LIKELY(columns >= kVectors * kLanes && output.epilogue.activation <= Activation::kLeakyRelu)) {
+    FinishVectors<false>(tile, output, row, column, kLanes);
+  } else {
+    FinishPartOfTile(tile, output, row, column, kRows, columns);
+  }
+}
+
+}  // namespace pirlift::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

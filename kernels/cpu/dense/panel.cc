@@ -1,0 +1,157 @@
+#include "kernels/cpu/dense/panel.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "kernels/cpu/simd/target.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/dense/panel.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/dense/epilogue-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace pirlift::cpu::HWY_NAMESPACE {
+namespace {
+
+constexpr int kPanelVectors = kRegisters / 8;
+constexpr int kUnroll = 4;
+
+// The sums, one row of the panel and one broadcast value must all stay in registers.
+constexpr int MostRows(int vectors) { return std::min<int>(kTileRows, (kRegisters - 1 - vectors) / vectors); }
+
+// Walks over the upcoming weights at the pace that ends with the product.
+struct Prefetcher {
+  const char* at;
+  int64_t step;
+};
+
+template <int kRows, int kVectors>
+HWY_INLINE void AddOuterProduct(const float* const (&rows)[kRows], int64_t k, const float* weights,
+                                Vec (&sums)[kRows][kVectors]) {
+  Vec right[kVectors];
+  PIRLIFT_UNROLL
+  for (int v = 0; v < kVectors; ++v) right[v] = Load(weights + v * kLanes);
+  PIRLIFT_FOR_TILE sums[r][v] = hn::MulAdd(Splat(rows[r][k]), right[v], sums[r][v]);
+}
+
+template <int kRows, int kVectors>
+void MultiplyTiles(const PanelProduct& product, int64_t row, int64_t end, Prefetcher& prefetcher) {
+  constexpr int64_t kWidth = kVectors * kLanes;
+  // A small tile keeps several sets of sums, or each multiply-add would wait for the one before.
+  constexpr int kSets = kRows * kVectors <= 2 ? 4 : kRows * kVectors <= 6 ? 2 : 1;
+  const RowTable& left = product.left;
+  const char* upcoming = prefetcher.at;
+  const int64_t step = prefetcher.step;
+  for (; row < end; row += kRows) {
+    Vec sums[kSets][kRows][kVectors];
+    PIRLIFT_UNROLL
+    for (auto& set : sums) PIRLIFT_FOR_TILE set[r][v] = Zeros();
+    const float* weights = product.panel;
+    for (int64_t run = 0; run < left.runs; ++run) {
+      const float* rows[kRows];
+      PIRLIFT_UNROLL
+      for (int r = 0; r < kRows; ++r) rows[r] = left.pointers[run * left.rows + row + r];
+      int64_t k = left.offset;
+      const int64_t run_end = k + left.run_length;
+      for (; k + kUnroll <= run_end; k += kUnroll, weights += kUnroll * kWidth, upcoming += step) {
+        __builtin_prefetch(upcoming, 0, 2);
+        PIRLIFT_UNROLL
+        for (int u = 0; u < kUnroll; ++u) AddOuterProduct(rows, k + u, weights + u * kWidth, sums[u % kSets]);
+      }
+      for (; k < run_end; ++k, weights += kWidth) AddOuterProduct(rows, k, weights, sums[0]);
+    }
+    PIRLIFT_UNROLL
+    for (int set = 1; set < kSets; ++set) PIRLIFT_FOR_TILE sums[0][r][v] += sums[set][r][v];
+    if (product.partial) AddRows(sums[0], product.partial + row * kWidth, kWidth, kLanes);
+    FinishTile(sums[0], *product.output, row, product.column, product.columns);
+  }
+  prefetcher.at = upcoming;
+}
+
+// With a panel of one column, the vectors run along the depth instead.
+template <int kRows>
+void MultiplyColumn(const PanelProduct& product, int64_t row, int64_t end, Prefetcher& /*prefetcher*/) {
+  constexpr int kVectors = 1;
+  const RowTable& left = product.left;
+  for (; row < end; row += kRows) {
+    Vec sums[kRows];
+    float totals[kRows + kLanes] = {};
+    PIRLIFT_FOR_TILE sums[r] = Zeros();
+    for (int64_t run = 0; run < left.runs; ++run) {
+      const float* weights = product.panel + run * left.run_length;
+      const float* rows[kRows];
+      PIRLIFT_FOR_TILE rows[r] = left.pointers[run * left.rows + row + r] + left.offset;
+      int64_t k = 0;
+      for (; k + kLanes <= left.run_length; k += kLanes) {
+        PIRLIFT_FOR_TILE sums[r] = hn::MulAdd(Load(rows[r] + k), Load(weights + k), sums[r]);
+      }
+      for (; k < left.run_length; ++k) PIRLIFT_FOR_TILE totals[r] += rows[r][k] * weights[k];
+    }
+    PIRLIFT_FOR_TILE totals[r] += hn::GetLane(hn::SumOfLanes(Floats(), sums[r]));
+    if (product.partial) PIRLIFT_FOR_TILE totals[r] += product.partial[row + r];
+    cpu::FinishSums(totals, 1, kRows, 1, *product.output, row, product.column);
+  }
+}
+
+using Kernel = void (*)(const PanelProduct&, int64_t, int64_t, Prefetcher&);
+
+// The kernels for one width of panel, by their number of rows.
+struct Kernels {
+  int64_t most_rows;
+  std::array<Kernel, kTileRows + 1> by_rows;
+};
+
+template <int kVectors, int... kIndex>
+constexpr Kernels TileKernels(std::integer_sequence<int, kIndex...> /*rows*/) {
+  return {sizeof...(kIndex), {nullptr, &MultiplyTiles<kIndex + 1, kVectors>...}};
+}
+
+template <int... kIndex>
+constexpr auto AllTileKernels(std::integer_sequence<int, kIndex...> /*widths*/) {
+  return std::array{TileKernels<kIndex + 1>(std::make_integer_sequence<int, MostRows(kIndex + 1)>())...};
+}
+
+constexpr auto kTileKernels = AllTileKernels(std::make_integer_sequence<int, kPanelVectors + 1>());
+
+}  // namespace
+
+int64_t VectorLanes() { return kLanes; }
+int64_t PanelWidth() { return kPanelVectors * kLanes; }
+
+void MultiplyPanel(const PanelProduct& product) {
+  const RowTable& left = product.left;
+  Prefetcher prefetcher = {reinterpret_cast<const char*>(product.panel), 0};
+  if (product.width < kLanes) {
+    const int64_t whole = left.rows / kTileRows * kTileRows;
+    MultiplyColumn<kTileRows>(product, 0, whole, prefetcher);
+    return MultiplyColumn<1>(product, whole, left.rows, prefetcher);
+  }
+  // Tiles of nearly equal height, since a low one at the end would be slow.
+  const Kernels& kernels = kTileKernels[product.width / kLanes - 1];
+  const int64_t tiles = (left.rows + kernels.most_rows - 1) / kernels.most_rows;
+  const int64_t height = left.rows / tiles;
+  const int64_t in_taller = left.rows % tiles * (height + 1);
+  if (product.upcoming) {
+    const int64_t steps = std::max<int64_t>(tiles * left.runs * (left.run_length / kUnroll), 1);
+    const int64_t bytes = product.upcoming_floats * static_cast<int64_t>(sizeof(float));
+    prefetcher = {reinterpret_cast<const char*>(product.upcoming), std::min<int64_t>(bytes / steps + 1, 64)};
+  }
+  if (in_taller > 0) kernels.by_rows[height + 1](product, 0, in_taller, prefetcher);
+  kernels.by_rows[height](product, in_taller, left.rows, prefetcher);
+}
+
+}  // namespace pirlift::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pirlift::cpu {
+
+int64_t VectorLanes() { return PIRLIFT_SIMD(VectorLanes)(); }
+int64_t PanelWidth() { return PIRLIFT_SIMD(PanelWidth)(); }
+void MultiplyPanel(const PanelProduct& product) { PIRLIFT_SIMD(MultiplyPanel)(product); }
+
+}  // namespace pirlift::cpu
+#endif

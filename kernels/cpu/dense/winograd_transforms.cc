@@ -1,0 +1,270 @@
+#include "kernels/cpu/dense/winograd_transforms.h"
+
+#include <algorithm>
+#include <array>
+#include <numbers>
+
+#include "kernels/cpu/simd/target.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/dense/winograd_transforms.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/dense/epilogue-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace pirlift::cpu::HWY_NAMESPACE {
+namespace {
+
+// Polynomials are evaluated at 0, at m / 2 pairs of opposite points, and at infinity, in that order. Points near 1 that
+// are each other's inverses lose the least precision.
+template <int kM>
+struct Points {
+  static constexpr int kPairs = kM / 2;
+  using Coefficients = std::array<double, kPairs + 1>;
+
+  static constexpr double At(int pair) {
+    constexpr double kFour[] = {std::numbers::sqrt2 / 2, std::numbers::sqrt2, 0};
+    constexpr double kSix[] = {1, 0.5, 2};
+    return kM == 4 ? kFour[pair] : kSix[pair];
+  }
+
+  // The product of (z - point^2) over the pairs other than `skipped`, lowest power first.
+  static constexpr Coefficients Vanishing(int skipped) {
+    Coefficients product = {1};
+    for (int pair = 0; pair < kPairs; ++pair) {
+      if (pair == skipped) continue;
+      for (int k = kPairs; k >= 0; --k) product[k] = (k > 0 ? product[k - 1] : 0) - product[k] * At(pair) * At(pair);
+    }
+    return product;
+  }
+
+  struct Pair {
+    std::array<float, kM> powers;
+    std::array<float, kPairs + 1> others_vanish;
+    // Makes the interpolating polynomial 1 at the point.
+    float norm;
+  };
+
+  // The last entry stands for the points 0 and infinity.
+  static constexpr std::array<Pair, kPairs + 1> Table() {
+    std::array<Pair, kPairs + 1> table{};
+    for (int pair = 0; pair <= kPairs; ++pair) {
+      const Coefficients others = Vanishing(pair);
+      const double point = pair < kPairs ? At(pair) : 0;
+      double value = 0;
+      for (int k = kPairs; k >= 0; --k) {
+        table[pair].others_vanish[k] = static_cast<float>(others[k]);
+        value = value * point * point + others[k];
+      }
+      table[pair].norm = static_cast<float>(1 / (pair < kPairs ? 2 * point * point * value : value));
+      double power = 1;
+      for (int k = 0; k < kM; ++k, power *= point) table[pair].powers[k] = static_cast<float>(power);
+    }
+    return table;
+  }
+};
+
+template <int kM>
+constexpr auto kPoints = Points<kM>::Table();
+
+// The factors are constants, so these tests cost nothing.
+HWY_INLINE Vec Times(float factor, Vec value) { return factor == 1 ? value : Splat(factor) * value; }
+
+HWY_INLINE Vec AddTimes(Vec sum, float factor, Vec value) {
+  if (factor == 1) return sum + value;
+  return factor == -1 ? sum - value : hn::MulAdd(Splat(factor), value, sum);
+}
+
+// The monic polynomial's coefficients times every second value.
+template <int kDegree, size_t kCount>
+HWY_INLINE Vec Alternate(const std::array<float, kCount>& coefficients, const Vec* values) {
+  Vec sum = values[2 * kDegree];
+  PIRLIFT_UNROLL
+  for (int k = 0; k < kDegree; ++k) sum = AddTimes(sum, coefficients[k], values[2 * k]);
+  return sum;
+}
+
+// Each of these three transforms one line of a tile.
+template <int kM>
+HWY_INLINE void FilterLine(Vec g0, Vec g1, Vec g2, float* to, int64_t stride) {
+  Store(Times(kPoints<kM>[kM / 2].norm, g0), to);
+  PIRLIFT_UNROLL
+  for (int pair = 0; pair < kM / 2; ++pair) {
+    const auto& point = kPoints<kM>[pair];
+    const Vec even = Times(point.norm, AddTimes(g0, point.powers[2], g2));
+    Store(AddTimes(even, point.norm * point.powers[1], g1), to + (2 * pair + 1) * stride);
+    Store(AddTimes(even, -point.norm * point.powers[1], g1), to + (2 * pair + 2) * stride);
+  }
+  Store(g2, to + (kM + 1) * stride);
+}
+
+template <int kM>
+HWY_INLINE void InputLine(const Vec (&line)[kM + 2], float* to, int64_t stride) {
+  constexpr int kPairs = kM / 2;
+  Store(Alternate<kPairs>(kPoints<kM>[kPairs].others_vanish, line), to);
+  PIRLIFT_UNROLL
+  for (int pair = 0; pair < kPairs; ++pair) {
+    const auto& point = kPoints<kM>[pair];
+    const Vec even = Alternate<kPairs - 1>(point.others_vanish, line + 2);
+    const Vec odd = Alternate<kPairs - 1>(point.others_vanish, line + 1);
+    Store(AddTimes(even, point.powers[1], odd), to + (2 * pair + 1) * stride);
+    Store(AddTimes(even, -point.powers[1], odd), to + (2 * pair + 2) * stride);
+  }
+  Store(Alternate<kPairs>(kPoints<kM>[kPairs].others_vanish, line + 1), to + (kM + 1) * stride);
+}
+
+template <int kM>
+HWY_INLINE void OutputLine(const float* from, int64_t stride, Vec (&line)[kM][1]) {
+  line[0][0] = Load(from);
+  line[kM - 1][0] = Load(from + (kM + 1) * stride);
+  PIRLIFT_UNROLL
+  for (int pair = 0; pair < kM / 2; ++pair) {
+    const Vec plus = Load(from + (2 * pair + 1) * stride);
+    const Vec minus = Load(from + (2 * pair + 2) * stride);
+    PIRLIFT_UNROLL
+    for (int k = 0; k < kM; ++k) {
+      const float power = kPoints<kM>[pair].powers[k];
+      const Vec both = k % 2 == 0 ? plus + minus : plus - minus;
+      line[k][0] = pair == 0 && k > 0 && k < kM - 1 ? Times(power, both) : AddTimes(line[k][0], power, both);
+    }
+  }
+}
+
+// Steps through the tiles' top left outputs.
+template <int kM>
+struct TileCursor {
+  TileCursor(const Placement& placement, int64_t tile) : height(placement.out_height), width(placement.out_width) {
+    const int64_t across = CeilDiv(width, kM);
+    const int64_t down = CeilDiv(height, kM);
+    image = tile / across / down;
+    y = tile / across % down * kM;
+    x = tile % across * kM;
+  }
+
+  void Advance() {
+    x += kM;
+    if (x < width) return;
+    x = 0;
+    y += kM;
+    if (y < height) return;
+    y = 0;
+    ++image;
+  }
+
+  int64_t height;
+  int64_t width;
+  int64_t image;
+  int64_t y;
+  int64_t x;
+};
+
+template <int kM>
+void TransformFilter(const float* taps, int64_t tap_stride, int64_t count, const Planes& to) {
+  constexpr int kSide = kM + 2;
+  const int64_t stride = to.stride;
+  for (int64_t i = 0; i < count; i += kLanes) {
+    HWY_ALIGN float half[kSide][3][kLanes];
+    PIRLIFT_UNROLL
+    for (int x = 0; x < 3; ++x) {
+      const float* column = taps + x * tap_stride + i;
+      FilterLine<kM>(Load(column), Load(column + 3 * tap_stride), Load(column + 6 * tap_stride),
+                     &half[0][0][0] + x * kLanes, 3 * kLanes);
+    }
+    float* row = to.data + i;
+    for (int y = 0; y < kSide; ++y, row += kSide * stride) {
+      FilterLine<kM>(Load(half[y][0]), Load(half[y][1]), Load(half[y][2]), row, stride);
+    }
+  }
+}
+
+template <int kM>
+void TransformInput(const ConvCall& call, Range tiles, int64_t first_channel, const float* zeros, const Planes& to) {
+  constexpr int kSide = kM + 2;
+  const Images input = call.input;
+  const Planes planes = to;
+  TileCursor<kM> tile(call.placement, tiles.begin);
+  for (int64_t t = 0; t < tiles.size(); ++t, tile.Advance()) {
+    const int64_t top = tile.y - call.placement.pad_top;
+    const int64_t left = tile.x - call.placement.pad_left;
+    const float* pixels[kSide][kSide];
+    for (int y = 0; y < kSide; ++y) {
+      const int64_t first = ((tile.image * input.height + top + y) * input.width + left) * input.stride + first_channel;
+      const bool row_inside = top + y >= 0 && top + y < input.height;
+      if (row_inside && left >= 0 && left + kSide <= input.width) {
+        PIRLIFT_UNROLL
+        for (int x = 0; x < kSide; ++x) pixels[y][x] = input.data + first + x * input.stride;
+        continue;
+      }
+      for (int x = 0; x < kSide; ++x) {
+        const bool inside = row_inside && left + x >= 0 && left + x < input.width;
+        pixels[y][x] = inside ? input.data + first + x * input.stride : zeros;
+      }
+    }
+    for (int64_t start = 0; start < planes.channels; start += kLanes) {
+      const int64_t channel = std::min(start, planes.channels - kLanes);
+      HWY_ALIGN float half[kSide * kSide * kLanes];
+      Vec line[kSide];
+      for (int y = 0; y < kSide; ++y) {
+        PIRLIFT_UNROLL
+        for (int x = 0; x < kSide; ++x) line[x] = Load(pixels[y][x] + channel);
+        InputLine<kM>(line, half + y * kSide * kLanes, kLanes);
+      }
+      float* column = planes.data + t * planes.channels + channel;
+      for (int x = 0; x < kSide; ++x, column += planes.stride) {
+        PIRLIFT_UNROLL
+        for (int y = 0; y < kSide; ++y) line[y] = Load(half + (y * kSide + x) * kLanes);
+        InputLine<kM>(line, column, kSide * planes.stride);
+      }
+    }
+  }
+}
+
+template <int kM>
+void TransformOutput(const Planes& from, const ConvCall& call, Range tiles, Range channels) {
+  constexpr int kSide = kM + 2;
+  const Planes planes = from;
+  TileCursor<kM> tile(call.placement, tiles.begin);
+  for (int64_t t = 0; t < tiles.size(); ++t, tile.Advance()) {
+    const int64_t rows = std::min<int64_t>(kM, tile.height - tile.y);
+    const int64_t columns = std::min<int64_t>(kM, tile.width - tile.x);
+    for (int64_t channel = channels.begin; channel < channels.end; channel += kLanes) {
+      HWY_ALIGN float half[kM * kSide * kLanes];
+      Vec line[kM][1];
+      const float* column = planes.data + t * planes.channels + channel - channels.begin;
+      for (int x = 0; x < kSide; ++x, column += planes.stride) {
+        OutputLine<kM>(column, kSide * planes.stride, line);
+        PIRLIFT_UNROLL
+        for (int y = 0; y < kM; ++y) Store(line[y][0], half + (y * kSide + x) * kLanes);
+      }
+      const int64_t lanes = std::min(channels.end - channel, kLanes);
+      int64_t pixel = (tile.image * tile.height + tile.y) * tile.width + tile.x;
+      for (int64_t y = 0; y < rows; ++y, pixel += tile.width) {
+        OutputLine<kM>(half + y * kSide * kLanes, kLanes, line);
+        if (columns == kM && lanes == kLanes) {
+          FinishVectors<true>(line, call.output, pixel, channel, kLanes);
+        } else {
+          FinishPartOfTile(line, call.output, pixel, channel, columns, lanes);
+        }
+      }
+    }
+  }
+}
+
+template <int kM>
+constexpr WinogradTransforms kTransforms = {&TransformFilter<kM>, &TransformInput<kM>, &TransformOutput<kM>};
+
+}  // namespace
+
+WinogradTransforms TransformsFor(int64_t m) { return m == 4 ? kTransforms<4> : kTransforms<6>; }
+
+}  // namespace pirlift::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pirlift::cpu {
+
+WinogradTransforms TransformsFor(int64_t m) { return PIRLIFT_SIMD(TransformsFor)(m); }
+
+}  // namespace pirlift::cpu
+#endif

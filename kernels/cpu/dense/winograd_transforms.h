@@ -1,0 +1,31 @@
+// The three transforms of Winograd's F(m x m, 3 x 3), which yields a tile of m x m outputs from (m + 2)^2 products for
+// each pair of channels. Transformed data is a series of planes, one for each of those products.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/cpu/dense/conv_kernel.h"
+
+namespace pirlift::cpu {
+
+// [plane][tile][channels], with the planes `stride` floats apart.
+struct Planes {
+  float* data = nullptr;
+  int64_t stride = 0;
+  int64_t channels = 0;
+};
+
+// Tiles are numbered by image, row and column.
+struct WinogradTransforms {
+  // Nine `taps`, each `count` floats (whole vectors) and `tap_stride` apart, become planes of `count` floats.
+  void (*filter)(const float* taps, int64_t tap_stride, int64_t count, const Planes& to);
+  // Takes the channels from `first_channel` on, at least a vector of them. `zeros` is as long as a pixel.
+  void (*input)(const ConvCall& call, Range tiles, int64_t first_channel, const float* zeros, const Planes& to);
+  // Finishes the output's `channels`; `from` has whole vectors.
+  void (*output)(const Planes& from, const ConvCall& call, Range tiles, Range channels);
+};
+
+// m is 4 or 6.
+WinogradTransforms TransformsFor(int64_t m);
+
+}  // namespace pirlift::cpu

@@ -1,0 +1,72 @@
+// Vectors of floats for the target being compiled. Included once for each target.
+#if defined(PIRLIFT_VECTOR_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef PIRLIFT_VECTOR_INL_H
+#undef PIRLIFT_VECTOR_INL_H
+#else
+#define PIRLIFT_VECTOR_INL_H
+#endif
+
+#include "kernels/cpu/simd/target.h"
+// Highway must see the choice of targets above.
+#include <hwy/highway.h>
+
+#include <cstdint>
+#include <cstring>
+
+HWY_BEFORE_NAMESPACE();
+namespace pirlift::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::ScalableTag<float>;
+using Vec = hn::Vec<Floats>;
+
+constexpr int64_t kLanes = hn::MaxLanes(Floats());
+constexpr int kRegisters = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 32 : 16;
+
+HWY_INLINE Vec Splat(float value) { return hn::Set(Floats(), value); }
+HWY_INLINE Vec Zeros() { return hn::Zero(Floats()); }
+HWY_INLINE Vec Load(const float* from) { return hn::LoadU(Floats(), from); }
+HWY_INLINE void Store(Vec value, float* to) { hn::StoreU(value, Floats(), to); }
+
+// On x86 a NaN in the second operand of Min or Max is the one that survives.
+HWY_INLINE Vec Clamp(Vec value, Vec low, Vec high) { return hn::Min(high, hn::Max(low, value)); }
+
+// Copies fewer than kLanes floats, without a call.
+HWY_INLINE void CopyFew(const float* from, int64_t count, float* to) {
+  PIRLIFT_UNROLL
+  for (int64_t piece = kLanes / 2; piece > 0; piece /= 2) {
+    if ((count & piece) == 0) continue;
+    std::memcpy(to, from, piece * sizeof(float));
+    from += piece;
+    to += piece;
+  }
+}
+
+// These two touch only the first `count` floats, or a whole vector if `count` is larger. The other lanes load as zero.
+HWY_INLINE Vec LoadFirst(const float* from, int64_t count) {
+  if (count >= kLanes) return Load(from);
+#if HWY_MEM_OPS_MIGHT_FAULT
+  float lanes[kLanes] = {};
+  CopyFew(from, count, lanes);
+  return Load(lanes);
+#else
+  return hn::MaskedLoad(hn::FirstN(Floats(), count), Floats(), from);
+#endif
+}
+
+HWY_INLINE void StoreFirst(Vec value, float* to, int64_t count) {
+  if (count >= kLanes) return Store(value, to);
+#if HWY_MEM_OPS_MIGHT_FAULT
+  float lanes[kLanes];
+  Store(value, lanes);
+  CopyFew(lanes, count, to);
+#else
+  hn::BlendedStore(value, hn::FirstN(Floats(), count), Floats(), to);
+#endif
+}
+
+}  // namespace pirlift::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
