@@ -1,6 +1,7 @@
 #include "kernels/executor/fold_constants.h"
 
 #include "ir/core/builder.h"
+#include "ir/passes/literals.h"
 #include "kernels/executor/step_runner.h"
 
 namespace pirlift {
@@ -8,29 +9,6 @@ namespace {
 
 // A result may outgrow its operands by this much; a larger one is cheaper to compute than to keep.
 constexpr int64_t kMaxGrowthBytes = int64_t{4} << 20;
-
-void MakeLiterals(Operation& op, const Program& program) {
-  for (const Slot& param : op.schema().params) {
-    const Values& values = op.arg(param.name).values;
-    const auto constant = [&](const Value* value) {
-      return program.ConstantOf(value) != nullptr && (value->type().contents || value->type().reals);
-    };
-    if (param.role != Slot::Role::kMutableAttribute || values.empty() ||
-        !std::all_of(values.begin(), values.end(), constant)) {
-      continue;
-    }
-    const OpArguments arguments(op.schema(), op.args());
-    const Attribute literal =
-        IsFloat(values[0]->type().dtype) ? Attribute(arguments.RealList(param.name)) : arguments.IntList(param.name);
-    // A literal is rounded to its kind, which a float64 or int64 operand may not survive.
-    const bool one = literal.AsReals().size() == 1;
-    const Attribute exact = one ? arguments.Scalar(param.name) : literal;
-    const bool listed = param.kind >= AttrKind::kBools && param.kind != AttrKind::kScalar;
-    if ((one || listed) && (param.kind != AttrKind::kF32 || exact.As(param.kind).AsReal() == exact.AsReal())) {
-      op.SetArg(param.name, exact);
-    }
-  }
-}
 
 bool IsFoldable(const Operation& op) {
   const OpSchema& schema = op.schema();
@@ -69,7 +47,7 @@ void Fold(Operation& op, Program& program, ThreadPool& pool) {
 
 void FoldConstants(Program& program, ThreadPool& pool) {
   program.body().Walk([&](Operation& op) {
-    MakeLiterals(op, program);
+    MakeLiterals(op, [&](const Value* value) { return program.ConstantOf(value) != nullptr; });
     if (IsFoldable(op)) Fold(op, program, pool);
   });
 }
