@@ -4,3 +4,6 @@ pirlift_library(pirlift_executor FOLDERS executor LINK pirlift_ir Threads::Threa
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 pirlift_library(pirlift_dense FOLDERS cpu/simd cpu/dense LINK pirlift_executor)
 target_include_directories(pirlift_dense SYSTEM PUBLIC ${HIGHWAY_INCLUDE_DIR})
+
+pirlift_library(pirlift_reference FOLDERS reference LINK pirlift_executor)
+pirlift_library(pirlift_cpu FOLDERS cpu/passes cpu/ops LINK pirlift_executor pirlift_dense)

@@ -1,1 +1,16 @@
-# The ways in: they hold no model logic.
+# Every layer below the ways in.
+add_library(pirlift_core INTERFACE)
+target_link_libraries(pirlift_core INTERFACE pirlift_ir pirlift_ops pirlift_translator pirlift_converters pirlift_executor
+                      pirlift_reference pirlift_dense pirlift_cpu)
+
+find_package(CLI11 REQUIRED)
+file(GLOB commands CONFIGURE_DEPENDS cli/*.cc)
+add_executable(pirlift ${commands})
+target_link_libraries(pirlift PRIVATE pirlift_core CLI11::CLI11 absl::str_format)
+target_compile_options(pirlift PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_definitions(pirlift PRIVATE PIRLIFT_VERSION="${PROJECT_VERSION}")
+
+if(BUILD_TESTING)
+  find_package(GTest REQUIRED)
+  pirlift_library(pirlift_testing COLD FOLDERS testing LINK pirlift_core GTest::gmock)
+endif()

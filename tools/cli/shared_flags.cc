@@ -1,0 +1,47 @@
+#include "tools/cli/shared_flags.h"
+
+#include "kernels/executor/inputs.h"
+#include "translator/files/numpy.h"
+
+namespace pirlift {
+
+std::vector<Flag> ModelFlags::Flags() {
+  return {
+      {"model", "A model file of any format, a prefix, or a folder that holds one model", &model, true},
+      {"--params", "The weights file or folder, if it is not beside the model", &params},
+      {"--shape", "[NAME=]1,3,224,224: an input's shape; a word in place of a number leaves that size free", &shapes}};
+}
+
+LoadOptions ModelFlags::Options(LoadOptions::Weights weights) const {
+  LoadOptions options{.weights = weights, .params = params};
+  for (const std::string& shape : shapes) options.shapes.push_back(ShapeRequest::Parse(shape));
+  return options;
+}
+
+Program ModelFlags::Load(LoadOptions::Weights weights) const { return LoadProgram(model, Options(weights)); }
+
+std::vector<Flag> DeviceFlags::Flags() {
+  return {{"--device", "cpu (the default), or reference for the plain interpreter", &options.device},
+          {"--threads", "How many threads to use; all cores by default", &options.threads}};
+}
+
+std::vector<Flag> InputFlags::Flags() {
+  return {{"--inputs", "An .npz file with each input under its name; without any inputs, seeded random ones", &archive},
+          {"--input", "[NAME=]FILE.npy: one input", &files}};
+}
+
+NamedTensors InputFlags::Read(const Program& program) const {
+  if (!given()) return SeededInputs(program);
+  NamedTensors tensors = archive.empty() ? NamedTensors() : ReadNpz(archive);
+  for (const std::string& file : files) {
+    const size_t equals = std::filesystem::exists(file) ? std::string::npos : file.find('=');
+    const std::vector<Operation*> inputs = program.inputs();
+    Require(equals != std::string::npos || inputs.size() == 1, "the model has ", inputs.size(),
+            " inputs, so --input must name one: NAME=FILE.npy");
+    tensors[equals == std::string::npos ? NameOf(*inputs[0]) : file.substr(0, equals)] =
+        ReadNpy(file.substr(equals + 1));
+  }
+  return tensors;
+}
+
+}  // namespace pirlift

@@ -1,0 +1,81 @@
+#include "translator/load.h"
+
+#include "translator/files/file_kind.h"
+#include "translator/files/locate.h"
+#include "translator/files/mapped_file.h"
+#include "translator/legacy/translator.h"
+#include "translator/weights/stored_weights.h"
+
+namespace pirlift {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Gives each format's reader the weights that its program declares.
+class WeightSource {
+ public:
+  WeightSource(const fs::path& model, const LoadOptions& options) : options_(options) {
+    const fs::path folder = model.has_parent_path() ? model.parent_path() : ".";
+    path_ = options.params.empty() ? FindCombinedWeights(model).value_or(folder) : options.params;
+  }
+
+  Program::Weights Read(const DeclaredWeights& declared) const {
+    if (options_.weights == LoadOptions::Weights::kNone || (declared.empty() && options_.params.empty())) return {};
+    return ReadStoredWeights(path_, declared);
+  }
+
+  void Finish(Program& program) const {
+    if (!program.weights().empty() && !fs::is_directory(path_)) program.origin().weights_path = path_.string();
+    if (options_.weights != LoadOptions::Weights::kRequired) return;
+    for (const Operation* weight : program.Find("builtin.parameter")) {
+      if (program.weights().contains(NameOf(*weight))) continue;
+      const std::string expected = fs::path(program.origin().path).filename().replace_extension(".pdiparams").string();
+      Fail("the weights of ", Quoted(program.origin().path), " are missing: ", Quoted(path_.string()), " has no ",
+           Quoted(expected), ", \"__params__\" or \"params\", and no file for the variable ", Quoted(NameOf(*weight)),
+           ". Name them with --params, or convert without them with --no-weights");
+    }
+  }
+
+ private:
+  const LoadOptions& options_;
+  fs::path path_;
+};
+
+// Errors in the program name its file; those in the weights name theirs.
+template <class Read>
+auto InFile(const fs::path& path, const Read& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    throw error.At(Quoted(path.string()));
+  }
+}
+
+Program ReadLegacy(const fs::path& path, std::string_view bytes, const WeightSource& source,
+                   const LoadOptions& options) {
+  const ProgramDesc desc = InFile(path, [&] { return ProgramDesc::Parse(bytes); });
+  DeclaredWeights declared;
+  for (const BlockDesc& block : desc.blocks) {
+    for (const VarDesc& var : block.vars) {
+      if (var.IsStored()) declared.insert({var.name, {var.dtype, var.shape}});
+    }
+  }
+  Program::Weights weights = source.Read(declared);
+  return InFile(path, [&] { return TranslateLegacy(desc, std::move(weights), options.shapes); });
+}
+
+}  // namespace
+
+Program LoadProgram(const fs::path& model, const LoadOptions& options) {
+  const fs::path path = LocateModel(model);
+  const MappedFile file(path);
+  if (const std::optional<std::string> foreign = DescribeForeignFile(file.bytes()))
+    Fail(Quoted(path.string()), " is ", *foreign);
+  const WeightSource source(path, options);
+  Program program = ReadLegacy(path, file.bytes(), source, options);
+  program.origin().path = path.string();
+  source.Finish(program);
+  return program;
+}
+
+}  // namespace pirlift

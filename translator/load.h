@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "ir/core/program.h"
+#include "ir/shape/input_symbols.h"
+
+namespace pirlift {
+
+struct LoadOptions {
+  enum class Weights : uint8_t { kRequired, kIfPresent, kNone };
+
+  Weights weights = Weights::kRequired;
+  std::filesystem::path params;  // where the weights are, if not beside the model
+  std::vector<ShapeRequest> shapes;
+};
+
+// Reads a model in any format, told apart by content. `model` is a file, a prefix or a folder.
+Program LoadProgram(const std::filesystem::path& model, const LoadOptions& options = {});
+
+}  // namespace pirlift

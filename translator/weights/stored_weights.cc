@@ -1,0 +1,69 @@
+#include "translator/weights/stored_weights.h"
+
+#include "translator/weights/records.h"
+
+namespace pirlift {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kAdvice =
+    ". They may be another model's, or from another export; name the right ones with --params";
+
+void CheckFits(const Tensor& tensor, const std::string& name, const DeclaredWeight& declared, const fs::path& file) {
+  const auto same = [](int64_t size, int64_t wanted) { return wanted < 0 || size == wanted; };
+  // Scalars were stored as [1], and variables that nothing gave a shape declare none.
+  const bool fits =
+      declared.shape.empty() || (tensor.rank() == 0 && declared.shape == Ints{1}) ||
+      std::equal(tensor.shape().begin(), tensor.shape().end(), declared.shape.begin(), declared.shape.end(), same);
+  if (!fits || tensor.dtype() != declared.dtype) {
+    Fail("the weights in ", Quoted(file.string()), " do not fit the program: ", Quoted(name), " is declared as ",
+         ShortNameOf(declared.dtype), declared.shape, " but stored as ", tensor, kAdvice);
+  }
+}
+
+Program::Weights ReadCombined(const fs::path& file, const DeclaredWeights& declared) {
+  std::vector<Tensor> records = ReadTensorRecords(file);
+  if (records.size() != declared.size()) {
+    Fail("the weights in ", Quoted(file.string()), " do not fit the program: it declares ", declared.size(),
+         " and the file holds ", records.size(), kAdvice);
+  }
+  Program::Weights weights;
+  auto record = records.begin();
+  for (const auto& [name, type] : declared) {
+    CheckFits(*record, name, type, file);
+    weights.emplace_hint(weights.end(), name, std::move(*record++));
+  }
+  return weights;
+}
+
+Program::Weights ReadSeparate(const fs::path& folder, const DeclaredWeights& declared) {
+  Program::Weights weights;
+  for (const auto& [name, type] : declared) {
+    // A name may hold slashes, but must not lead out of the folder.
+    const fs::path relative = fs::path(name).lexically_normal();
+    if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." || name.find('\0') != std::string::npos)
+      continue;
+    std::error_code ignored;
+    if (fs::is_regular_file(folder / relative, ignored)) weights.merge(ReadCombined(folder / relative, {{name, type}}));
+  }
+  return weights;
+}
+
+}  // namespace
+
+std::optional<fs::path> FindCombinedWeights(const fs::path& model) {
+  const fs::path folder = model.parent_path();
+  for (const fs::path& candidate :
+       {fs::path(model).replace_extension(".pdiparams"), folder / "__params__", folder / "params"}) {
+    if (std::error_code ignored; fs::is_regular_file(candidate, ignored)) return candidate;
+  }
+  return std::nullopt;
+}
+
+Program::Weights ReadStoredWeights(const fs::path& source, const DeclaredWeights& declared) {
+  std::error_code ignored;
+  return fs::is_directory(source, ignored) ? ReadSeparate(source, declared) : ReadCombined(source, declared);
+}
+
+}  // namespace pirlift

@@ -1,0 +1,27 @@
+// Finds a model's weights and matches them to the names that its program declares.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "ir/core/program.h"
+
+namespace pirlift {
+
+struct DeclaredWeight {
+  DType dtype;
+  Ints shape;  // -1 for a size that is not known
+};
+// Sorted bytewise by name, which is the order of the records in a combined file.
+using DeclaredWeights = std::map<std::string, DeclaredWeight>;
+
+// The combined file that belongs to the program at `model`, if there is one.
+std::optional<std::filesystem::path> FindCombinedWeights(const std::filesystem::path& model);
+
+// `source` is a combined file, or a folder with a file for each variable, of which any may be absent. Fails if what is
+// there is not what the program declares.
+Program::Weights ReadStoredWeights(const std::filesystem::path& source, const DeclaredWeights& declared);
+
+}  // namespace pirlift
