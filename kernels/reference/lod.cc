@@ -1,0 +1,31 @@
+#include "kernels/executor/kernel.h"
+
+namespace pirlift {
+namespace {
+
+void WithLengths(KernelContext& k) {
+  Tensor out = k.In("x");
+  Ints offsets = {0};
+  for (int64_t length : k.In("lengths").ToInts()) {
+    Require(length >= 0 && length <= out.dim(0), "a sequence cannot have ", length, " of ", out.dim(0), " rows");
+    offsets.push_back(offsets.back() + length);
+  }
+  Require(offsets.back() == out.dim(0), "the lengths add up to ", offsets.back(), ", not to the ", out.dim(0), " rows");
+  out.set_lod({offsets});
+  k.SetOut("out", std::move(out));
+}
+
+void SequenceLengths(KernelContext& k) {
+  const Ints offsets = k.In("x").lod().empty() ? Ints{0, k.In("x").dim(0)} : k.Offsets("x");
+  k.Resize("out", {offsets.count() - 1});
+  auto* out = k.Write<int64_t>("out");
+  for (int64_t i = 1; i < offsets.count(); ++i) out[i - 1] = offsets[i] - offsets[i - 1];
+}
+
+const KernelTable kKernels = {
+    {"legacy.sequence_lengths", SequenceLengths},
+    {"legacy.with_lengths", WithLengths},
+};
+
+}  // namespace
+}  // namespace pirlift
