@@ -4,9 +4,10 @@ target_link_libraries(pirlift_core INTERFACE pirlift_ir pirlift_ops pirlift_tran
                       pirlift_reference pirlift_dense pirlift_cpu)
 
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cc)
 add_executable(pirlift ${commands})
-target_link_libraries(pirlift PRIVATE pirlift_core CLI11::CLI11 absl::str_format)
+target_link_libraries(pirlift PRIVATE pirlift_core CLI11::CLI11 absl::str_format nlohmann_json::nlohmann_json)
 target_compile_options(pirlift PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(pirlift PRIVATE PIRLIFT_VERSION="${PROJECT_VERSION}")
 

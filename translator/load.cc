@@ -1,5 +1,7 @@
 #include "translator/load.h"
 
+#include "ir/core/parser.h"
+#include "ir/passes/input_shapes.h"
 #include "translator/files/file_kind.h"
 #include "translator/files/locate.h"
 #include "translator/files/mapped_file.h"
@@ -64,6 +66,23 @@ Program ReadLegacy(const fs::path& path, std::string_view bytes, const WeightSou
   return InFile(path, [&] { return TranslateLegacy(desc, std::move(weights), options.shapes); });
 }
 
+Program ReadText(const fs::path& path, std::string_view bytes, const WeightSource& source, const LoadOptions& options) {
+  const auto load_weights = [&](Program& program) {
+    DeclaredWeights declared;
+    for (const Operation* weight : program.Find("builtin.parameter")) {
+      const Type& type = weight->result()->type();
+      Ints& sizes = (declared[NameOf(*weight)] = {type.dtype}).shape;
+      for (Dim dim : type.shape) sizes.push_back(dim.is_constant() ? dim.value() : -1);
+    }
+    program.weights() = source.Read(declared);
+  };
+  return InFile(path, [&] {
+    Program program = ParseProgram(bytes, load_weights);
+    SetInputShapes(program, options.shapes);
+    return program;
+  });
+}
+
 }  // namespace
 
 Program LoadProgram(const fs::path& model, const LoadOptions& options) {
@@ -72,7 +91,8 @@ Program LoadProgram(const fs::path& model, const LoadOptions& options) {
   if (const std::optional<std::string> foreign = DescribeForeignFile(file.bytes()))
     Fail(Quoted(path.string()), " is ", *foreign);
   const WeightSource source(path, options);
-  Program program = ReadLegacy(path, file.bytes(), source, options);
+  const auto read = LooksLikeTextProgram(file.bytes()) ? ReadText : ReadLegacy;
+  Program program = read(path, file.bytes(), source, options);
   program.origin().path = path.string();
   source.Finish(program);
   return program;

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "ir/core/verifier.h"
 
 namespace pirlift {
 namespace {
@@ -16,6 +17,7 @@ Dim ParseRequestedDim(const std::string& word) {
   const auto in_name = [](char letter) { return absl::ascii_isalnum(letter) || letter == '_'; };
   Require(absl::ascii_isalpha(word[0]) && std::all_of(word.begin(), word.end(), in_name),
           "a dim is a size such as 224 or, to leave it free, a name such as H, but not ", Quoted(word));
+  VerifySymbolName(word);
   return Dim::Symbol(word);
 }
 

@@ -175,6 +175,9 @@ void RuleContext::Finish(int slot, Type& type) const {
     type.reals.reset();
   }
   if (type.contents && !type.size().Is(type.contents->count())) type.contents.reset();
+  if (type.contents) {
+    for (Dim& dim : *type.contents) dim = constraints_->Resolve(dim);
+  }
   if (type.reals && !type.size().Is(type.reals->count())) type.reals.reset();
   if (!schema().results[slot].shares_lod || !type.lod.empty() || type.shape.empty()) return;
   if (op_.args()[schema().lod_from].values.empty()) return;

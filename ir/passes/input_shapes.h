@@ -1,0 +1,21 @@
+// Changing the sizes that a program takes.
+#pragma once
+
+#include <vector>
+
+#include "ir/core/program.h"
+#include "ir/shape/input_symbols.h"
+
+namespace pirlift {
+
+// Gives inputs the requested shapes, and infers every type anew.
+void SetInputShapes(Program& program, const std::vector<ShapeRequest>& requests);
+
+// Fails if a size that a request leaves free can only be one number.
+void RequireFreeAsRequested(const Program& program, const std::vector<ShapeRequest>& requests);
+
+// FoldShapes for a program that goes to a file. Only requested sizes count as fixed: one that an input merely declares
+// is a default, and the file must still run at others.
+void FoldRequestedShapes(Program& program, const std::vector<ShapeRequest>& requests);
+
+}  // namespace pirlift
