@@ -6,4 +6,6 @@ pirlift_library(pirlift_dense FOLDERS cpu/simd cpu/dense LINK pirlift_executor)
 target_include_directories(pirlift_dense SYSTEM PUBLIC ${HIGHWAY_INCLUDE_DIR})
 
 pirlift_library(pirlift_reference FOLDERS reference LINK pirlift_executor)
+# Plain loops become vector code only with these: -O2 skips those of unknown length, and those that choose between reals.
+target_compile_options(pirlift_reference PRIVATE -ftree-vectorize -fno-trapping-math)
 pirlift_library(pirlift_cpu FOLDERS cpu/passes cpu/ops LINK pirlift_executor pirlift_dense)
