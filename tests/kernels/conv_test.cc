@@ -84,7 +84,8 @@ class ConvTest : public DenseTest {
       const int64_t depth = spec.group_inputs() * spec.taps();
       const float* weights = Random(depth * spec.out_channels, 1 / std::sqrt(static_cast<float>(depth)));
       const float* scale = Sometimes() ? Random(spec.out_channels) : nullptr;
-      convs.emplace_back(spec, Misaligned(weights, depth * spec.out_channels), scale, AnyPool());
+      convs.emplace_back(spec, Misaligned(weights, depth * spec.out_channels), scale, AnyPool(),
+                         OneOf({0, 100, 10000}));
       Placement placement;
       PlaceAxis(spec.y, spec.transposed, picture.height, placement.pad_top, placement.out_height);
       PlaceAxis(spec.x, spec.transposed, picture.width, placement.pad_left, placement.out_width);

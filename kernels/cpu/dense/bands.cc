@@ -42,7 +42,10 @@ class Pipeline {
       band_rows = InputRows(steps[i], {0, band_rows}).size() + steps[i].kernel->spec().transposed +
                   windows_[i - 1].multiple - 1;
       band_rows = std::min(band_rows, steps[i - 1].placement.out_height);
-      windows_[i - 1].data = scratch_.Floats(band_rows * RowFloats(steps[i - 1]));
+      // Spare rows let the window slide some way before the rows it keeps must be moved back.
+      const int64_t shared_rows = std::max<int64_t>(InputRows(steps[i], {0, 0}).size(), 0);
+      windows_[i - 1].capacity = band_rows + 2 * shared_rows;
+      windows_[i - 1].data = scratch_.Floats(windows_[i - 1].capacity * RowFloats(steps[i - 1]));
     }
   }
 
@@ -67,7 +70,10 @@ class Pipeline {
  private:
   struct SlidingRows {
     float* data = nullptr;
+    int64_t capacity = 0;
+    // The rows held, of which the first is `place` rows into the data.
     Range rows;
+    int64_t place = 0;
     int64_t multiple = 1;
   };
 
@@ -88,15 +94,17 @@ class Pipeline {
     const int64_t floats = RowFloats(step);
     const int64_t begin = std::clamp<int64_t>(wanted.begin, 0, height);
     const int64_t kept = std::max<int64_t>(window.rows.end - begin, 0);
-    if (kept > 0) {
-      std::memmove(window.data, window.data + (begin - window.rows.begin) * floats, kept * floats * sizeof(float));
-    }
     const int64_t missing = RoundUp(std::max<int64_t>(wanted.end - begin - kept, 0), window.multiple);
+    window.place = kept > 0 ? window.place + begin - window.rows.begin : 0;
     window.rows = {begin, std::min(begin + kept + missing, height)};
-    if (window.rows.size() > kept) {
-      Produce(index, {begin + kept, window.rows.end}, window.data + kept * floats, Channels(step));
+    if (window.place + window.rows.size() > window.capacity) {
+      std::memmove(window.data, window.data + window.place * floats, kept * floats * sizeof(float));
+      window.place = 0;
     }
-    return {window.data, 1, window.rows.size(), step.placement.out_width, Channels(step)};
+    float* first = window.data + window.place * floats;
+    if (window.rows.size() > kept)
+      Produce(index, {begin + kept, window.rows.end}, first + kept * floats, Channels(step));
+    return {first, 1, window.rows.size(), step.placement.out_width, Channels(step)};
   }
 
   const Images& input_;
@@ -138,7 +146,7 @@ BandPlan PlanBands(int64_t batch, Steps steps, const ThreadPool& pool) {
     overlap = InputRows(step, {0, overlap_rows});
   }
   BandPlan plan = {.row_multiple = steps.back().kernel->needs().row_multiple};
-  const int64_t fitting = CacheFloats() * 2 / 8 * height / std::max<int64_t>(floats, 1);
+  const int64_t fitting = CacheFloats() * 3 / 8 * height / std::max<int64_t>(floats, 1);
   plan.band_rows = RoundUp(std::max(least_rows, fitting), plan.row_multiple);
   const int64_t threads = pool.size();
   const int64_t most_tasks = std::min({batch * height / least_rows, batch * CeilDiv(height, plan.row_multiple),

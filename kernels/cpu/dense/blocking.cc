@@ -6,7 +6,7 @@ namespace pirlift::cpu {
 namespace {
 
 // A product deeper than this is summed in slices, so that a block of rows stays in the cache while the panels pass.
-constexpr int64_t kMostDepth = 640;
+constexpr int64_t kMostDepth = 1024;
 constexpr int64_t kMostBlockRows = 144;
 
 // A stretch of the depth: whole runs, or a piece of one.
@@ -35,6 +35,8 @@ class Slicing {
   int64_t pieces_;
   int64_t count_;
 };
+
+bool StaysCached(const PanelLayout& layout) { return layout.floats() <= CacheFloats() / 2; }
 
 }  // namespace
 
@@ -113,18 +115,22 @@ void MultiplyBlock(const RowTable& left, const Panels& right, Range panels, cons
                                      slice.within.size(), left.offset + slice.within.begin}};
     for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
       const int64_t column = layout.first_column(panel);
-      const Output sums = {partials ? partials + left.rows * (column - first_column) : nullptr, layout.width(panel)};
       product.panel = weights(panel, slice);
       product.width = layout.width(panel);
-      product.partial = s > 0 ? sums.data : nullptr;
-      product.output = last ? &output : &sums;
-      product.column = last ? column : 0;
-      product.columns = last ? layout.columns() - column : product.width;
-      // After the last slice, the likeliest next block is the one to the right, or else the one below.
-      product.upcoming = panel + 1 < panels.end ? weights(panel + 1, slice)
-                         : last                 ? weights(panels.end % layout.panels(), slicing[0])
-                                                : weights(panels.begin, slicing[s + 1]);
-      product.upcoming_floats = slice.runs.size() * slice.within.size() * product.width;
+      product.sums = partials ? partials + left.rows * (column - first_column) : nullptr;
+      product.continues = s > 0;
+      product.output = last ? &output : nullptr;
+      product.column = column;
+      product.columns = layout.columns() - column;
+      if (StaysCached(layout) && left.next.floats > 0) {
+        product.upcoming = left.next.Part(s * panels.size() + panel - panels.begin, slicing.count() * panels.size());
+      } else {
+        // After the last slice, the likeliest next block is the one to the right, or else the one below.
+        product.upcoming.data = panel + 1 < panels.end ? weights(panel + 1, slice)
+                                : last                 ? weights(panels.end % layout.panels(), slicing[0])
+                                                       : weights(panels.begin, slicing[s + 1]);
+        product.upcoming.floats = slice.runs.size() * slice.within.size() * product.width;
+      }
       MultiplyPanel(product);
     }
   }
@@ -132,7 +138,7 @@ void MultiplyBlock(const RowTable& left, const Panels& right, Range panels, cons
 
 RowTable StridedRows(const float* first, int64_t rows, int64_t length, int64_t stride, Scratch& scratch) {
   const float** pointers = scratch.Pointers(rows);
-  for (int64_t row = 0; row < rows; ++row) pointers[row] = first + row * stride;
+  FillPointers(first, stride, rows, pointers);
   return {.pointers = pointers, .rows = rows, .run_length = length};
 }
 

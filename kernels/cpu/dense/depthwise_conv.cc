@@ -15,7 +15,6 @@ class DepthwiseConv final : public ConvKernel {
       : ConvKernel(spec), weights_(RoundUp(spec.out_channels, VectorLanes()) * spec.taps()), zeros_(spec.out_channels) {
     const int64_t lanes = VectorLanes();
     const int64_t taps = spec.taps();
-    std::fill_n(weights_.data(), weights_.size() + kLineFloats, 0.0F);
     for (int64_t block = 0; block * lanes < spec.out_channels; ++block) {
       for (int64_t lane = 0; lane < std::min(lanes, spec.out_channels); ++lane) {
         const int64_t channel = BlockStart(block, lanes, spec.out_channels) + lane;

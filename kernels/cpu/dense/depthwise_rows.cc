@@ -54,16 +54,14 @@ void ConvolveStrip(const Strip& given) {
       for (int kx = 0; kx < kSize; ++kx) taps[kx] = Load(weights + kx * kLanes);
       const float* at = row;
       PIRLIFT_UNROLL
-      for (int column = 0; column < kColumns; ++column, at += strip.pixel_stride) {
-        // Keeps the compiler from holding every column's address, for which there are too few registers.
-        asm("" : "+r"(at));
+      for (int column = 0; column < kColumns; ++column, Advance(at, strip.pixel_stride)) {
         if (column < kSize / 2 && column < first_inside) continue;
         if (column >= kColumns - kSize / 2 && column >= end_inside) continue;
         const Vec value = Load(at);
         PIRLIFT_UNROLL
         for (int x = 0; x < kWidth; ++x) {
           const int kx = column - x * kStride;
-          if (kx >= 0 && kx < kSize) sums[x][0] = hn::MulAdd(value, taps[kx], sums[x][0]);
+          if (kx >= 0 && kx < kSize) Accumulate(sums[x][0], value, taps[kx]);
         }
       }
     }

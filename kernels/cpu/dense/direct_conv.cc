@@ -7,6 +7,22 @@
 namespace pirlift::cpu {
 namespace {
 
+// A large input is read at a steady rate, a few rows ahead of the output pixels' place in it.
+Upcoming NextInputs(const ConvSpec& spec, const ConvCall& call, Range pixels) {
+  const Images& input = call.input;
+  const Placement& placement = call.placement;
+  const int64_t row_floats = input.width * input.stride;
+  const bool reads_all = spec.y.size >= spec.y.stride && input.stride < 2 * spec.in_channels;
+  if (input.batch * input.height * row_floats < CacheFloats() / 2 || !reads_all || spec.groups > 1) return {};
+  const int64_t row = pixels.end / placement.out_width;
+  const int64_t last_y = row % placement.out_height * spec.y.stride - placement.pad_top + spec.y.extent() - 1;
+  const int64_t lead = spec.y.stride > 1 ? 1 : 0;
+  const int64_t pixel_floats = spec.y.stride * spec.x.stride * input.stride;
+  const int64_t at = (row / placement.out_height * input.height + last_y + lead) * row_floats +
+                     pixels.end % placement.out_width * pixel_floats;
+  return {input.data + at, pixels.size() * pixel_floats};
+}
+
 class DirectConv final : public ConvKernel {
  public:
   DirectConv(const ConvSpec& spec, const Filter& filter, ThreadPool& pool)
@@ -51,6 +67,7 @@ class DirectConv final : public ConvKernel {
     constexpr int64_t kShortRun = 32;
     Scratch scratch;
     RowTable table = TapTable(spec(), call, pixels, spec().in_channels <= kShortRun, zeros_.data(), scratch);
+    table.next = NextInputs(spec(), call, pixels);
     for (int64_t group = groups.begin; group < groups.end; ++group) {
       table.offset = group * spec().group_inputs();
       MultiplyBlock(table, {layout_, weights_.data() + group * layout_.floats()}, panels,

@@ -7,7 +7,7 @@
 #endif
 
 #include "kernels/cpu/dense/epilogue.h"
-#include "kernels/cpu/simd/math-inl.h"
+#include "kernels/cpu/simd/vector-inl.h"
 
 // Runs the next statement for each row `r` and vector `v` of a tile of kRows x kVectors.
 #define PIRLIFT_FOR_TILE \
@@ -16,8 +16,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace pirlift::cpu::HWY_NAMESPACE {
 
+// Applies, in place, one of the activations that are too long to repeat in every kernel.
+void ActivateVectors(float* values, int64_t vectors, const Epilogue& epilogue);
+
 template <int kRows, int kVectors>
-HWY_INLINE void ActivateCheaply(Vec (&tile)[kRows][kVectors], const Epilogue& epilogue, int64_t column, int64_t lanes) {
+HWY_INLINE void Activate(Vec (&tile)[kRows][kVectors], const Epilogue& epilogue, int64_t column, int64_t lanes) {
   if (epilogue.activation == Activation::kNone) return;
   if (epilogue.activation == Activation::kRelu) {
     PIRLIFT_FOR_TILE tile[r][v] = hn::Max(Zeros(), tile[r][v]);
@@ -34,58 +37,40 @@ HWY_INLINE void ActivateCheaply(Vec (&tile)[kRows][kVectors], const Epilogue& ep
       slopes[v] = epilogue.slopes ? LoadFirst(epilogue.slopes + column + v * kLanes, lanes) : Splat(epilogue.alpha);
     }
     PIRLIFT_FOR_TILE tile[r][v] = hn::IfNegativeThenElse(tile[r][v], tile[r][v] * slopes[v], tile[r][v]);
-  }
-}
-
-template <int kRows, int kVectors>
-HWY_INLINE void ActivateInAnyWay(Vec (&tile)[kRows][kVectors], const Epilogue& epilogue, int64_t column,
-                                 int64_t lanes) {
-  switch (epilogue.activation) {
-    case Activation::kHardSigmoid:
-      PIRLIFT_FOR_TILE {
-        tile[r][v] = Clamp(hn::MulAdd(tile[r][v], Splat(epilogue.alpha), Splat(epilogue.beta)), Zeros(), Splat(1));
-      }
-      break;
-    case Activation::kSigmoid:
-      PIRLIFT_FOR_TILE tile[r][v] = Sigmoid(tile[r][v]);
-      break;
-    case Activation::kSwish:
-      PIRLIFT_FOR_TILE tile[r][v] = Gated(tile[r][v], tile[r][v] * Splat(epilogue.alpha));
-      break;
-    case Activation::kTanh:
-      PIRLIFT_FOR_TILE tile[r][v] = Tanh(tile[r][v]);
-      break;
-    case Activation::kGelu:
-      PIRLIFT_FOR_TILE tile[r][v] = Gelu(tile[r][v]);
-      break;
-    case Activation::kGeluTanh:
-      PIRLIFT_FOR_TILE tile[r][v] = GeluTanh(tile[r][v]);
-      break;
-    default:
-      ActivateCheaply(tile, epilogue, column, lanes);
+  } else {
+    HWY_ALIGN float values[kRows * kVectors * kLanes];
+    PIRLIFT_FOR_TILE Store(tile[r][v], values + (r * kVectors + v) * kLanes);
+    ActivateVectors(values, kRows * kVectors, epilogue);
+    PIRLIFT_FOR_TILE tile[r][v] = Load(values + (r * kVectors + v) * kLanes);
   }
 }
 
 template <int kRows, int kVectors>
 HWY_INLINE void AddRows(Vec (&tile)[kRows][kVectors], const float* rows, int64_t stride, int64_t lanes) {
-  PIRLIFT_FOR_TILE tile[r][v] += LoadFirst(rows + r * stride + v * kLanes, lanes);
+  PIRLIFT_FOR_TILE {
+    if (v == 0 && r > 0) Advance(rows, stride);
+    tile[r][v] += LoadFirst(rows + v * kLanes, lanes);
+  }
+}
+
+template <int kRows, int kVectors>
+HWY_INLINE void StoreRows(const Vec (&tile)[kRows][kVectors], float* rows, int64_t stride, int64_t lanes) {
+  PIRLIFT_FOR_TILE {
+    if (v == 0 && r > 0) Advance(rows, stride);
+    StoreFirst(tile[r][v], rows + v * kLanes, lanes);
+  }
 }
 
 // Applies the epilogue and stores the first `lanes` of each vector.
-template <bool kAnyActivation, int kRows, int kVectors>
+template <int kRows, int kVectors>
 HWY_INLINE void FinishVectors(Vec (&tile)[kRows][kVectors], const Output& output, int64_t row, int64_t column,
                               int64_t lanes) {
   const Epilogue& epilogue = output.epilogue;
-  const int64_t residual_at = row * epilogue.residual_stride + column;
-  if (epilogue.bias) AddRows(tile, epilogue.bias + column, 0, lanes);
+  if (HWY_LIKELY(epilogue.bias)) PIRLIFT_FOR_TILE tile[r][v] += LoadFirst(epilogue.bias + column + v * kLanes, lanes);
   if (epilogue.residual && !epilogue.residual_last) {
-    AddRows(tile, epilogue.residual + residual_at, epilogue.residual_stride, lanes);
+    AddRows(tile, epilogue.residual + row * epilogue.residual_stride + column, epilogue.residual_stride, lanes);
   }
-  if constexpr (kAnyActivation) {
-    ActivateInAnyWay(tile, epilogue, column, lanes);
-  } else {
-    ActivateCheaply(tile, epilogue, column, lanes);
-  }
+  Activate(tile, epilogue, column, lanes);
   if (epilogue.scale) {
     PIRLIFT_FOR_TILE {
       const int64_t at = column + v * kLanes;
@@ -93,14 +78,12 @@ HWY_INLINE void FinishVectors(Vec (&tile)[kRows][kVectors], const Output& output
     }
   }
   if (epilogue.residual && epilogue.residual_last) {
-    AddRows(tile, epilogue.residual + residual_at, epilogue.residual_stride, lanes);
+    AddRows(tile, epilogue.residual + row * epilogue.residual_stride + column, epilogue.residual_stride, lanes);
   }
-  const int64_t stride = output.stride;
-  float* to = output.data + row * stride + column;
-  PIRLIFT_FOR_TILE StoreFirst(tile[r][v], to + r * stride + v * kLanes, lanes);
+  StoreRows(tile, output.data + row * output.stride + column, output.stride, lanes);
 }
 
-// The rare and the long cases are compiled once, in FinishSums.
+// Tiles at an edge are rare, so their code is compiled once, in FinishSums.
 template <int kRows, int kVectors>
 HWY_INLINE void FinishPartOfTile(Vec (&tile)[kRows][kVectors], const Output& output, int64_t row, int64_t column,
                                  int64_t rows, int64_t columns) {
@@ -114,8 +97,8 @@ HWY_INLINE void FinishPartOfTile(Vec (&tile)[kRows][kVectors], const Output& out
 template <int kRows, int kVectors>
 HWY_INLINE void FinishTile(Vec (&tile)[kRows][kVectors], const Output& output, int64_t row, int64_t column,
                            int64_t columns) {
-  if (HWY_LIKELY(columns >= kVectors * kLanes && output.epilogue.activation <= Activation::kLeakyRelu)) {
-    FinishVectors<false>(tile, output, row, column, kLanes);
+  if (HWY_LIKELY(columns >= kVectors * kLanes)) {
+    FinishVectors(tile, output, row, column, kLanes);
   } else {
     FinishPartOfTile(tile, output, row, column, kRows, columns);
   }

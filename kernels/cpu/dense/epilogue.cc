@@ -9,12 +9,12 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/cpu/dense/epilogue-inl.h"
+#include "kernels/cpu/simd/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace pirlift::cpu::HWY_NAMESPACE {
 namespace {
 
-// Several rows at once give the long activations independent chains to overlap.
 template <int kRows>
 HWY_INLINE void FinishRows(const float* sums, int64_t sums_stride, int64_t columns, const Output& output, int64_t row,
                            int64_t column) {
@@ -23,22 +23,20 @@ HWY_INLINE void FinishRows(const float* sums, int64_t sums_stride, int64_t colum
   for (; c + kLanes <= columns; c += kLanes) {
     PIRLIFT_UNROLL
     for (int r = 0; r < kRows; ++r) tile[r][0] = Load(sums + r * sums_stride + c);
-    FinishVectors<true>(tile, output, row, column + c, kLanes);
+    FinishVectors(tile, output, row, column + c, kLanes);
   }
   if (c == columns) return;
   const int64_t lanes = columns % kLanes;
   PIRLIFT_UNROLL
   for (int r = 0; r < kRows; ++r) tile[r][0] = Load(sums + r * sums_stride + c);
-  FinishVectors<true>(tile, output, row, column + c, lanes);
+  FinishVectors(tile, output, row, column + c, lanes);
 }
 
 void FinishBlock(const float* sums, int64_t sums_stride, int64_t rows, int64_t columns, const Output& output,
                  int64_t row, int64_t column) {
   int64_t r = 0;
-  for (; rows - r == 4 || rows - r > 6; r += 4) {
-    FinishRows<4>(sums + r * sums_stride, sums_stride, columns, output, row + r, column);
-  }
-  for (; r + 3 <= rows; r += 3) FinishRows<3>(sums + r * sums_stride, sums_stride, columns, output, row + r, column);
+  for (; r + 6 <= rows; r += 6) FinishRows<6>(sums + r * sums_stride, sums_stride, columns, output, row + r, column);
+  for (; r + 4 <= rows; r += 4) FinishRows<4>(sums + r * sums_stride, sums_stride, columns, output, row + r, column);
   for (; r < rows; ++r) FinishRows<1>(sums + r * sums_stride, sums_stride, columns, output, row + r, column);
 }
 
@@ -59,6 +57,30 @@ void FinishColumn(const float* sums, int64_t rows, Output output) {
 }
 
 }  // namespace
+
+void ActivateVectors(float* values, int64_t vectors, const Epilogue& epilogue) {
+  const float alpha = epilogue.alpha;
+  const float beta = epilogue.beta;
+  const auto map = [&](auto function) HWY_ATTR {
+    for (float* at = values; at < values + vectors * kLanes; at += kLanes) Store(function(Load(at)), at);
+  };
+  switch (epilogue.activation) {
+    case Activation::kHardSigmoid:
+      return map([=](Vec x) HWY_ATTR { return Clamp(hn::MulAdd(x, Splat(alpha), Splat(beta)), Zeros(), Splat(1)); });
+    case Activation::kSigmoid:
+      return map([](Vec x) HWY_ATTR { return Sigmoid(x); });
+    case Activation::kSwish:
+      return map([=](Vec x) HWY_ATTR { return Gated(x, x, alpha); });
+    case Activation::kTanh:
+      return map([](Vec x) HWY_ATTR { return Tanh(x); });
+    case Activation::kGelu:
+      return map([](Vec x) HWY_ATTR { return Gelu(x); });
+    case Activation::kGeluTanh:
+      return map([](Vec x) HWY_ATTR { return GeluTanh(x); });
+    default:
+      return;
+  }
+}
 
 void FinishSums(const float* sums, int64_t sums_stride, int64_t rows, int64_t columns, const Output& output,
                 int64_t row, int64_t column) {

@@ -4,70 +4,107 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <new>
+#include <utility>
 #include <vector>
 
 namespace pirlift::cpu {
 namespace {
 
+constexpr int64_t kFloatBytes = sizeof(float);
 constexpr int64_t kHugePage = int64_t{2} << 20;
 
-// Huge pages are several times quicker to fault in, and spare the TLB while weights stream past.
-std::shared_ptr<float> MapHugePages(int64_t bytes) {
-  const size_t mapped = bytes + kHugePage;
-  void* mapping = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapping == MAP_FAILED) throw std::bad_alloc();
-  void* start = mapping;
-  size_t room = mapped;
-  std::align(kHugePage, bytes, start, room);
-  madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-  return {static_cast<float*>(start), [mapping, mapped](float*) { munmap(mapping, mapped); }};
+// Zeros from the system, handed out from front to back. It asks for huge pages, which are several times quicker to
+// fault in, spare the TLB, and spread evenly over the sets of the cache.
+class Chunk {
+ public:
+  explicit Chunk(int64_t floats)
+      : size_(floats),
+        mapped_(RoundUp((floats + kLineFloats) * kFloatBytes, kHugePage) + kHugePage),
+        mapping_(mmap(nullptr, mapped_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
+    if (mapping_ == MAP_FAILED) throw std::bad_alloc();
+    madvise(mapping_, mapped_, MADV_HUGEPAGE);
+    void* start = mapping_;
+    size_t room = mapped_;
+    start_ = static_cast<float*>(std::align(kHugePage, 1, start, room));
+  }
+  ~Chunk() { munmap(mapping_, mapped_); }
+  Chunk(const Chunk&) = delete;
+  Chunk& operator=(const Chunk&) = delete;
+
+  bool Fits(int64_t count) const { return taken_ + count <= size_; }
+  float* Take(int64_t count) { return start_ + std::exchange(taken_, taken_ + RoundUp(count, kLineFloats)); }
+  int64_t taken() const { return taken_; }
+  void RewindTo(int64_t taken) { taken_ = taken; }
+
+ private:
+  int64_t size_;
+  size_t mapped_;
+  void* mapping_;
+  float* start_;
+  int64_t taken_ = 0;
+};
+
+// Only the pages that are touched cost anything.
+constexpr int64_t kChunkFloats = 32 * kHugePage / kFloatBytes;
+
+// Gives back the whole pages of a buffer whose chunk lives on.
+void Discard(float* data, int64_t count) {
+  const auto page = static_cast<size_t>(getpagesize());
+  void* start = data;
+  size_t bytes = count * kFloatBytes;
+  if (std::align(page, page, start, bytes)) madvise(start, bytes / page * page, MADV_DONTNEED);
 }
 
 }  // namespace
 
 FloatBuffer::FloatBuffer(int64_t count) : size_(count) {
-  constexpr std::align_val_t kAlignment{kLineFloats * sizeof(float)};
-  const int64_t bytes = (count + kLineFloats) * static_cast<int64_t>(sizeof(float));
-  if (bytes >= kHugePage) {
-    data_ = MapHugePages(bytes);
-  } else {
-    data_.reset(static_cast<float*>(operator new(bytes, kAlignment)),
-                [](float* data) { operator delete(data, kAlignment); });
-  }
+  thread_local std::weak_ptr<Chunk> newest;
+  std::shared_ptr<Chunk> chunk = newest.lock();
+  if (!chunk || !chunk->Fits(count)) newest = chunk = std::make_shared<Chunk>(std::max(count, kChunkFloats));
+  data_.reset(chunk->Take(count), [chunk, count](float* data) { Discard(data, count); });
 }
 
-// Kernels compute on the idle lanes of a vector too, where stray bits could be slow denormals. So buffers of floats
-// start as zeros, and never hold pointers.
+// Kernels compute on the idle lanes of a vector too, where the bits of an old pointer would be slow denormals. So
+// pointers are kept apart.
 struct Scratch::Stacks {
   static Stacks& OfThisThread() {
     thread_local Stacks stacks;
     return stacks;
   }
 
-  std::vector<FloatBuffer> floats;
-  size_t floats_taken = 0;
+  Stacks() { chunks.push_back(std::make_unique<Chunk>(kChunkFloats)); }
+
+  std::vector<std::unique_ptr<Chunk>> chunks;
+  size_t chunk = 0;
   std::vector<std::vector<const float*>> pointers;
   size_t pointers_taken = 0;
 };
 
 Scratch::Scratch()
-    : stacks_(Stacks::OfThisThread()), floats_depth_(stacks_.floats_taken), pointers_depth_(stacks_.pointers_taken) {}
+    : stacks_(Stacks::OfThisThread()),
+      chunk_(stacks_.chunk),
+      floats_taken_(stacks_.chunks[chunk_]->taken()),
+      pointers_taken_(stacks_.pointers_taken) {}
 
 Scratch::~Scratch() {
-  stacks_.floats_taken = floats_depth_;
-  stacks_.pointers_taken = pointers_depth_;
+  stacks_.chunk = chunk_;
+  stacks_.chunks[chunk_]->RewindTo(floats_taken_);
+  stacks_.pointers_taken = pointers_taken_;
 }
 
 float* Scratch::Floats(int64_t count) {
-  if (stacks_.floats_taken == stacks_.floats.size()) stacks_.floats.emplace_back();
-  FloatBuffer& buffer = stacks_.floats[stacks_.floats_taken++];
-  if (buffer.size() <= count) {
-    buffer = FloatBuffer(count + kLineFloats);
-    std::fill_n(buffer.data(), buffer.size(), 0.0F);
+  std::vector<std::unique_ptr<Chunk>>& chunks = stacks_.chunks;
+  if (!chunks[stacks_.chunk]->Fits(count)) {
+    const size_t next = stacks_.chunk + 1;
+    if (next < chunks.size()) chunks[next]->RewindTo(0);
+    if (next == chunks.size() || !chunks[next]->Fits(count)) {
+      chunks.resize(next);
+      chunks.push_back(std::make_unique<Chunk>(std::max(count, kChunkFloats)));
+    }
+    stacks_.chunk = next;
   }
-  return buffer.data();
+  return chunks[stacks_.chunk]->Take(count);
 }
 
 const float** Scratch::Pointers(int64_t count) {
@@ -80,7 +117,7 @@ const float** Scratch::Pointers(int64_t count) {
 int64_t CacheFloats() {
   // Some systems report nothing, and some a cache that several cores share.
   static const int64_t bytes = std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10, 2 << 20);
-  return bytes / static_cast<int64_t>(sizeof(float));
+  return bytes / kFloatBytes;
 }
 
 }  // namespace pirlift::cpu

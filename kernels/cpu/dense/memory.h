@@ -1,5 +1,5 @@
-// Memory for packed weights and for the kernels' temporaries. All of it is uninitialised, starts on a cache line, and
-// may be read for a whole vector past its end.
+// Memory for packed weights and for the kernels' temporaries. All of it starts on a cache line, and may be read for a
+// whole vector past its end.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +13,7 @@ constexpr int64_t kLineFloats = 16;
 constexpr int64_t CeilDiv(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
 constexpr int64_t RoundUp(int64_t value, int64_t multiple) { return CeilDiv(value, multiple) * multiple; }
 
+// Long-lived floats, which start as zeros. Copies share them.
 class FloatBuffer {
  public:
   FloatBuffer() = default;
@@ -26,8 +27,8 @@ class FloatBuffer {
   int64_t size_ = 0;
 };
 
-// Temporaries that last as long as this object, from memory that its thread keeps for the next ones. Only the newest
-// Scratch of a thread may be taken from.
+// Uninitialised temporaries that last as long as this object, from memory that its thread keeps for the next ones. Only
+// the newest Scratch of a thread may be taken from.
 class Scratch {
  public:
   Scratch();
@@ -42,8 +43,9 @@ class Scratch {
   struct Stacks;
 
   Stacks& stacks_;
-  size_t floats_depth_;
-  size_t pointers_depth_;
+  size_t chunk_;
+  int64_t floats_taken_;
+  size_t pointers_taken_;
 };
 
 // The floats that one core's second-level cache holds.

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "kernels/cpu/dense/memory.h"
 #include "kernels/cpu/simd/target.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -22,10 +23,12 @@ constexpr int kUnroll = 4;
 // The sums, one row of the panel and one broadcast value must all stay in registers.
 constexpr int MostRows(int vectors) { return std::min<int>(kTileRows, (kRegisters - 1 - vectors) / vectors); }
 
-// Walks over the upcoming weights at the pace that ends with the product.
-struct Prefetcher {
-  const char* at;
-  int64_t step;
+// The state of a product between kernels.
+struct Progress {
+  PanelProduct product;
+  // Walks over the upcoming floats, at the pace that ends with the product.
+  const char* prefetch_at;
+  int64_t prefetch_step;
 };
 
 template <int kRows, int kVectors>
@@ -34,46 +37,68 @@ HWY_INLINE void AddOuterProduct(const float* const (&rows)[kRows], int64_t k, co
   Vec right[kVectors];
   PIRLIFT_UNROLL
   for (int v = 0; v < kVectors; ++v) right[v] = Load(weights + v * kLanes);
-  PIRLIFT_FOR_TILE sums[r][v] = hn::MulAdd(Splat(rows[r][k]), right[v], sums[r][v]);
+  PIRLIFT_FOR_TILE Accumulate(sums[r][v], Splat(rows[r][k]), right[v]);
 }
 
 template <int kRows, int kVectors>
-void MultiplyTiles(const PanelProduct& product, int64_t row, int64_t end, Prefetcher& prefetcher) {
+HWY_INLINE void PrefetchOutput(const Output& output, int64_t row, int64_t column) {
+  const float* line = output.data + row * output.stride + column;
+  PIRLIFT_FOR_TILE {
+    if (v == 0 && r > 0) Advance(line, output.stride);
+    if (v * kLanes % kLineFloats == 0) __builtin_prefetch(line + v * kLanes);
+  }
+}
+
+template <int kRows, int kVectors>
+void MultiplyTiles(Progress& progress, int64_t row, int64_t end) {
   constexpr int64_t kWidth = kVectors * kLanes;
   // A small tile keeps several sets of sums, or each multiply-add would wait for the one before.
   constexpr int kSets = kRows * kVectors <= 2 ? 4 : kRows * kVectors <= 6 ? 2 : 1;
+  const PanelProduct& product = progress.product;
   const RowTable& left = product.left;
-  const char* upcoming = prefetcher.at;
-  const int64_t step = prefetcher.step;
-  for (; row < end; row += kRows) {
+  do {
+    if (product.output) PrefetchOutput<kRows, kVectors>(*product.output, row, product.column);
     Vec sums[kSets][kRows][kVectors];
     PIRLIFT_UNROLL
     for (auto& set : sums) PIRLIFT_FOR_TILE set[r][v] = Zeros();
     const float* weights = product.panel;
-    for (int64_t run = 0; run < left.runs; ++run) {
+    const float* const* pointers = left.pointers + row;
+    const char* upcoming = progress.prefetch_at;
+    int64_t runs = left.runs;
+    do {
       const float* rows[kRows];
       PIRLIFT_UNROLL
-      for (int r = 0; r < kRows; ++r) rows[r] = left.pointers[run * left.rows + row + r];
+      for (int r = 0; r < kRows; ++r) rows[r] = pointers[r];
+      Advance(pointers, left.rows);
       int64_t k = left.offset;
       const int64_t run_end = k + left.run_length;
-      for (; k + kUnroll <= run_end; k += kUnroll, weights += kUnroll * kWidth, upcoming += step) {
+      for (; k + kUnroll <= run_end; k += kUnroll) {
+        asm("" : "+r"(k));
         __builtin_prefetch(upcoming, 0, 2);
         PIRLIFT_UNROLL
         for (int u = 0; u < kUnroll; ++u) AddOuterProduct(rows, k + u, weights + u * kWidth, sums[u % kSets]);
+        Advance(weights, kUnroll * kWidth);
+        Advance(upcoming, progress.prefetch_step);
       }
-      for (; k < run_end; ++k, weights += kWidth) AddOuterProduct(rows, k, weights, sums[0]);
-    }
+      for (; k < run_end; ++k, Advance(weights, kWidth)) AddOuterProduct(rows, k, weights, sums[0]);
+    } while (--runs > 0);
+    progress.prefetch_at = upcoming;
     PIRLIFT_UNROLL
     for (int set = 1; set < kSets; ++set) PIRLIFT_FOR_TILE sums[0][r][v] += sums[set][r][v];
-    if (product.partial) AddRows(sums[0], product.partial + row * kWidth, kWidth, kLanes);
-    FinishTile(sums[0], *product.output, row, product.column, product.columns);
-  }
-  prefetcher.at = upcoming;
+    if (product.continues) PIRLIFT_FOR_TILE sums[0][r][v] += Load(product.sums + (row + r) * kWidth + v * kLanes);
+    if (product.output) {
+      FinishTile(sums[0], *product.output, row, product.column, product.columns);
+    } else {
+      float* to = product.sums + row * kWidth;
+      PIRLIFT_FOR_TILE Store(sums[0][r][v], to + r * kWidth + v * kLanes);
+    }
+    row += kRows;
+  } while (row < end);
 }
 
 // With a panel of one column, the vectors run along the depth instead.
 template <int kRows>
-void MultiplyColumn(const PanelProduct& product, int64_t row, int64_t end, Prefetcher& /*prefetcher*/) {
+void MultiplyColumn(const PanelProduct& product, int64_t row, int64_t end) {
   constexpr int kVectors = 1;
   const RowTable& left = product.left;
   for (; row < end; row += kRows) {
@@ -91,12 +116,16 @@ void MultiplyColumn(const PanelProduct& product, int64_t row, int64_t end, Prefe
       for (; k < left.run_length; ++k) PIRLIFT_FOR_TILE totals[r] += rows[r][k] * weights[k];
     }
     PIRLIFT_FOR_TILE totals[r] += hn::GetLane(hn::SumOfLanes(Floats(), sums[r]));
-    if (product.partial) PIRLIFT_FOR_TILE totals[r] += product.partial[row + r];
-    cpu::FinishSums(totals, 1, kRows, 1, *product.output, row, product.column);
+    if (product.continues) PIRLIFT_FOR_TILE totals[r] += product.sums[row + r];
+    if (product.output) {
+      cpu::FinishSums(totals, 1, kRows, 1, *product.output, row, product.column);
+    } else {
+      std::copy_n(totals, kRows, product.sums + row);
+    }
   }
 }
 
-using Kernel = void (*)(const PanelProduct&, int64_t, int64_t, Prefetcher&);
+using Kernel = void (*)(Progress&, int64_t, int64_t);
 
 // The kernels for one width of panel, by their number of rows.
 struct Kernels {
@@ -121,26 +150,30 @@ constexpr auto kTileKernels = AllTileKernels(std::make_integer_sequence<int, kPa
 int64_t VectorLanes() { return kLanes; }
 int64_t PanelWidth() { return kPanelVectors * kLanes; }
 
-void MultiplyPanel(const PanelProduct& product) {
+void MultiplyPanel(const PanelProduct& product, const Repeats& repeats) {
   const RowTable& left = product.left;
-  Prefetcher prefetcher = {reinterpret_cast<const char*>(product.panel), 0};
   if (product.width < kLanes) {
     const int64_t whole = left.rows / kTileRows * kTileRows;
-    MultiplyColumn<kTileRows>(product, 0, whole, prefetcher);
-    return MultiplyColumn<1>(product, whole, left.rows, prefetcher);
+    MultiplyColumn<kTileRows>(product, 0, whole);
+    return MultiplyColumn<1>(product, whole, left.rows);
   }
   // Tiles of nearly equal height, since a low one at the end would be slow.
   const Kernels& kernels = kTileKernels[product.width / kLanes - 1];
-  const int64_t tiles = (left.rows + kernels.most_rows - 1) / kernels.most_rows;
+  const int64_t tiles = CeilDiv(left.rows, kernels.most_rows);
   const int64_t height = left.rows / tiles;
   const int64_t in_taller = left.rows % tiles * (height + 1);
-  if (product.upcoming) {
-    const int64_t steps = std::max<int64_t>(tiles * left.runs * (left.run_length / kUnroll), 1);
-    const int64_t bytes = product.upcoming_floats * static_cast<int64_t>(sizeof(float));
-    prefetcher = {reinterpret_cast<const char*>(product.upcoming), std::min<int64_t>(bytes / steps + 1, 64)};
+  Progress progress = {product, reinterpret_cast<const char*>(product.panel), 0};
+  if (product.upcoming.floats > 0) {
+    constexpr int64_t kFloatBytes = sizeof(float);
+    const int64_t steps = std::max<int64_t>(repeats.count * tiles * left.runs * (left.run_length / kUnroll), 1);
+    progress.prefetch_at = reinterpret_cast<const char*>(product.upcoming.data);
+    progress.prefetch_step = std::min(CeilDiv(product.upcoming.floats * kFloatBytes, steps), kLineFloats * kFloatBytes);
   }
-  if (in_taller > 0) kernels.by_rows[height + 1](product, 0, in_taller, prefetcher);
-  kernels.by_rows[height](product, in_taller, left.rows, prefetcher);
+  for (int64_t repeat = 0; repeat < repeats.count; ++repeat) {
+    if (in_taller > 0) kernels.by_rows[height + 1](progress, 0, in_taller);
+    kernels.by_rows[height](progress, in_taller, left.rows);
+    repeats.Advance(progress.product, 1);
+  }
 }
 
 }  // namespace pirlift::cpu::HWY_NAMESPACE
@@ -151,7 +184,9 @@ namespace pirlift::cpu {
 
 int64_t VectorLanes() { return PIRLIFT_SIMD(VectorLanes)(); }
 int64_t PanelWidth() { return PIRLIFT_SIMD(PanelWidth)(); }
-void MultiplyPanel(const PanelProduct& product) { PIRLIFT_SIMD(MultiplyPanel)(product); }
+void MultiplyPanel(const PanelProduct& product, const Repeats& repeats) {
+  PIRLIFT_SIMD(MultiplyPanel)(product, repeats);
+}
 
 }  // namespace pirlift::cpu
 #endif

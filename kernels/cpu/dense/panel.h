@@ -14,6 +14,15 @@ constexpr int64_t kTileRows = 6;
 int64_t VectorLanes();
 int64_t PanelWidth();
 
+// Floats that will be needed soon, to be drawn into the cache bit by bit meanwhile. It is only a hint, which may reach
+// past the end of a buffer.
+struct Upcoming {
+  const float* data = nullptr;
+  int64_t floats = 0;
+
+  Upcoming Part(int64_t index, int64_t parts) const { return {data + index * (floats / parts), floats / parts}; }
+};
+
 // The left operand, read where it lies. Each row is `runs` stretches of `run_length` floats, and stretch s of row r
 // begins at pointers[s * rows + r] + offset. A matrix has one run; a convolution has one for each tap or row of taps.
 struct RowTable {
@@ -22,24 +31,45 @@ struct RowTable {
   int64_t runs = 1;
   int64_t run_length = 0;
   int64_t offset = 0;
+  // What the next table's rows will bring that is new.
+  Upcoming next;
 };
+
+// Writes `count` pointers that are `step` floats apart.
+inline void FillPointers(const float* first, int64_t step, int64_t count, const float** to) {
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) to[i] = first + i * step;
+}
 
 struct PanelProduct {
   RowTable left;
   // [runs * run_length][width]. The width is 1, or a whole number of vectors up to one more than PanelWidth() has.
   const float* panel = nullptr;
   int64_t width = 0;
-  // Sums to continue from, [rows][width], if any.
-  const float* partial = nullptr;
+  // Sums, [rows][width], that the product is added to if `continues`, and is left in if there is no output.
+  float* sums = nullptr;
+  bool continues = false;
   // The first `columns` of the product go to the output's columns from `column` on.
   const Output* output = nullptr;
   int64_t column = 0;
   int64_t columns = 0;
-  // The weights that come next, to be drawn into the cache bit by bit meanwhile.
-  const float* upcoming = nullptr;
-  int64_t upcoming_floats = 0;
+  Upcoming upcoming;
 };
 
-void MultiplyPanel(const PanelProduct& product);
+// Further products like the first, with each operand this many floats further on.
+struct Repeats {
+  int64_t count = 1;
+  int64_t left_step = 0;
+  int64_t panel_step = 0;
+  int64_t sums_step = 0;
+
+  void Advance(PanelProduct& product, int64_t steps) const {
+    product.left.offset += steps * left_step;
+    product.panel += steps * panel_step;
+    product.sums += steps * sums_step;
+  }
+};
+
+void MultiplyPanel(const PanelProduct& product, const Repeats& repeats = {});
 
 }  // namespace pirlift::cpu

@@ -24,7 +24,7 @@ class TableBuilder {
       to[end - xs.begin] = Border(input_row, end * stride + offset);
     }
     const int64_t step = stride * input.stride;
-    for (int64_t at = (x * stride + offset) * input.stride; x < end; ++x, at += step) to[x - xs.begin] = input_row + at;
+    if (x < end) FillPointers(input_row + (x * stride + offset) * input.stride, step, end - x, to + x - xs.begin);
   }
 
  private:

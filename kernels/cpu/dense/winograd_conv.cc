@@ -9,27 +9,34 @@ namespace {
 
 constexpr int64_t kTaps = 9;
 
+// Larger tiles need fewer products but more weights, and waste more at the edges, so they suit large images. Where the
+// size is not known, few channels suggest one.
+int64_t TileSide(const ConvSpec& spec, int64_t usual_pixels) {
+  const bool large = usual_pixels > 0 ? usual_pixels >= 40 * 40 : spec.in_channels * spec.out_channels <= 96 * 96;
+  return large ? 6 : 4;
+}
+
 // Transformed weights are four or more times as large. Small filters keep them. Large ones are transformed again for
 // each block of tiles, a slice of input channels at a time, which is about as quick as fetching them from memory.
 class WinogradConv final : public ConvKernel {
  public:
-  WinogradConv(const ConvSpec& spec, const Filter& filter, ThreadPool& pool)
+  WinogradConv(const ConvSpec& spec, const Filter& filter, int64_t usual_pixels, ThreadPool& pool)
       : ConvKernel(spec),
         keeps_planes_(spec.in_channels * spec.out_channels <= 128 * 128),
-        side_(4),
+        side_(TileSide(spec, usual_pixels)),
         planes_((side_ + 2) * (side_ + 2)),
         slices_(keeps_planes_ ? 1 : std::max<int64_t>(spec.in_channels / 64, 1)),
         transforms_(TransformsFor(side_)),
         layout_(kTaps * spec.in_channels, spec.out_channels),
-        weights_(layout_.floats()),
+        weights_(layout_.floats() / kTaps * (keeps_planes_ ? planes_ : kTaps)),
         zeros_(spec.in_channels) {
-    Pack(filter.Matrix(spec, 0), layout_, weights_.data(), pool);
+    Scratch scratch;
+    float* taps = keeps_planes_ ? scratch.Floats(layout_.floats()) : weights_.data();
+    Pack(filter.Matrix(spec, 0), layout_, taps, pool);
     if (!keeps_planes_) return;
-    const FloatBuffer kept(layout_.floats() / kTaps * planes_);
     pool.Run(layout_.panels(), [&](int64_t panel, int) {
-      TransformFilter(panel, {0, spec.in_channels}, KeptPlanes(kept, panel));
+      TransformFilter(taps, panel, {0, spec.in_channels}, KeptPlanes(panel));
     });
-    weights_ = kept;
   }
 
   BandNeeds needs() const override {
@@ -63,21 +70,18 @@ class WinogradConv final : public ConvKernel {
 
   Range Slice(int64_t index) const { return Part(spec().in_channels, slices_, index, kLineFloats); }
 
-  Planes KeptPlanes(const FloatBuffer& kept, int64_t panel) const {
+  Planes KeptPlanes(int64_t panel) const {
     const int64_t inputs = spec().in_channels;
-    return {kept.data() + layout_.first_column(panel) * inputs * planes_, inputs * layout_.width(panel)};
+    return {weights_.data() + layout_.first_column(panel) * inputs * planes_, inputs * layout_.width(panel)};
   }
 
   // One line more than the data keeps the planes out of each other's cache sets.
   static int64_t PlaneStride(int64_t floats) { return (CeilDiv(floats, kLineFloats) | 1) * kLineFloats; }
 
-  const float* FirstTap(int64_t panel, Range channels) const {
-    return weights_.data() + layout_.offset(panel) + channels.begin * layout_.width(panel);
-  }
-
-  void TransformFilter(int64_t panel, Range channels, const Planes& to) const {
+  void TransformFilter(const float* taps, int64_t panel, Range channels, const Planes& to) const {
     const int64_t width = layout_.width(panel);
-    transforms_.filter(FirstTap(panel, channels), spec().in_channels * width, channels.size() * width, to);
+    transforms_.filter(taps + layout_.offset(panel) + channels.begin * width, spec().in_channels * width,
+                       channels.size() * width, to);
   }
 
   void RunBlock(const ConvCall& call, Range tiles, Range panels) const {
@@ -102,13 +106,22 @@ class WinogradConv final : public ConvKernel {
     for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
       sums.channels = layout_.width(panel);
       for (int64_t s = 0; s < slices_; ++s) {
-        const RowTable left = {.pointers = rows + s * count, .rows = count, .run_length = Slice(s).size()};
+        if (keeps_planes_) filter = KeptPlanes(panel);
+        PanelProduct product = {.left = {.pointers = rows + s * count, .rows = count, .run_length = Slice(s).size()},
+                                .panel = filter.data,
+                                .width = sums.channels,
+                                .sums = sums.data,
+                                .continues = s > 0};
+        const Repeats planes = {planes_, input_stride, filter.stride, sums.stride};
         if (keeps_planes_) {
-          filter = KeptPlanes(weights_, panel);
-        } else {
-          TransformFilter(panel, Slice(s), filter);
+          MultiplyKept(product, planes, call, tiles, panel);
+          continue;
         }
-        MultiplyPlanes(left, input_stride, filter, sums, panel, s);
+        TransformFilter(weights_.data(), panel, Slice(s), filter);
+        // The next panel's taps are fetched meanwhile, an equal part under each slice.
+        product.upcoming.floats = layout_.depth() * sums.channels / slices_;
+        product.upcoming.data = weights_.data() + layout_.offset(panel + 1) + s * product.upcoming.floats;
+        MultiplyPanel(product, planes);
       }
       const Range channels = {layout_.first_column(panel),
                               std::min(layout_.first_column(panel + 1), spec().out_channels)};
@@ -116,22 +129,22 @@ class WinogradConv final : public ConvKernel {
     }
   }
 
-  void MultiplyPlanes(const RowTable& left, int64_t left_stride, const Planes& filter, const Planes& sums,
-                      int64_t panel, int64_t slice) const {
-    Output output = {sums.data, sums.channels};
-    PanelProduct product = {.left = left, .width = sums.channels, .output = &output, .columns = sums.channels};
-    // Kept planes follow one another. Otherwise the next panel's taps are fetched, an equal part under each product.
-    product.upcoming_floats = keeps_planes_ ? filter.stride : layout_.depth() * sums.channels / (slices_ * planes_);
-    product.upcoming = keeps_planes_
-                           ? filter.data + filter.stride
-                           : weights_.data() + layout_.offset(panel + 1) + slice * planes_ * product.upcoming_floats;
-    for (int64_t plane = 0; plane < planes_; ++plane) {
-      product.panel = filter.data + plane * filter.stride;
-      product.partial = slice > 0 ? output.data : nullptr;
-      MultiplyPanel(product);
-      product.left.offset += left_stride;
-      product.upcoming += product.upcoming_floats;
-      output.data += sums.stride;
+  // Kept planes are read straight through, which the processor foresees, so the products fetch the next tiles' pixels
+  // instead: a row of them under each row of planes, and an equal part under each panel.
+  void MultiplyKept(PanelProduct product, Repeats planes, const ConvCall& call, Range tiles, int64_t panel) const {
+    const Images& input = call.input;
+    const TileCursor next(call.placement, side_, tiles.end);
+    const bool far = input.height * input.width * input.stride > CacheFloats() && next.image < input.batch;
+    if (!far) return MultiplyPanel(product, planes);
+    planes.count = side_ + 2;
+    product.upcoming.floats = CeilDiv(std::min(tiles.size() * side_ + 2, input.width) * input.stride, layout_.panels());
+    for (int64_t y = 0; y < side_ + 2; ++y) {
+      const int64_t row =
+          next.image * input.height + std::clamp<int64_t>(next.y + y - call.placement.pad_top, 0, input.height - 1);
+      product.upcoming.data =
+          input.data + (row * input.width + next.x) * input.stride + panel * product.upcoming.floats;
+      MultiplyPanel(product, planes);
+      planes.Advance(product, planes.count);
     }
   }
 
@@ -155,8 +168,9 @@ bool SuitsWinograd(const ConvSpec& spec) {
          spec.in_channels >= std::max<int64_t>(lanes, 8) && spec.out_channels >= std::max<int64_t>(lanes / 2, 4);
 }
 
-std::unique_ptr<ConvKernel> MakeWinogradConv(const ConvSpec& spec, const Filter& filter, ThreadPool& pool) {
-  return std::make_unique<WinogradConv>(spec, filter, pool);
+std::unique_ptr<ConvKernel> MakeWinogradConv(const ConvSpec& spec, const Filter& filter, int64_t usual_pixels,
+                                             ThreadPool& pool) {
+  return std::make_unique<WinogradConv>(spec, filter, usual_pixels, pool);
 }
 
 }  // namespace pirlift::cpu

@@ -85,33 +85,43 @@ HWY_INLINE Vec Alternate(const std::array<float, kCount>& coefficients, const Ve
   return sum;
 }
 
+// Stores a vector and steps on to the next one's place.
+HWY_INLINE void Put(Vec value, float*& to, int64_t stride) {
+  Store(value, to);
+  if (__builtin_constant_p(stride)) {
+    to += stride;
+  } else {
+    Advance(to, stride);
+  }
+}
+
 // Each of these three transforms one line of a tile.
 template <int kM>
 HWY_INLINE void FilterLine(Vec g0, Vec g1, Vec g2, float* to, int64_t stride) {
-  Store(Times(kPoints<kM>[kM / 2].norm, g0), to);
+  Put(Times(kPoints<kM>[kM / 2].norm, g0), to, stride);
   PIRLIFT_UNROLL
   for (int pair = 0; pair < kM / 2; ++pair) {
     const auto& point = kPoints<kM>[pair];
     const Vec even = Times(point.norm, AddTimes(g0, point.powers[2], g2));
-    Store(AddTimes(even, point.norm * point.powers[1], g1), to + (2 * pair + 1) * stride);
-    Store(AddTimes(even, -point.norm * point.powers[1], g1), to + (2 * pair + 2) * stride);
+    Put(AddTimes(even, point.norm * point.powers[1], g1), to, stride);
+    Put(AddTimes(even, -point.norm * point.powers[1], g1), to, stride);
   }
-  Store(g2, to + (kM + 1) * stride);
+  Put(g2, to, stride);
 }
 
 template <int kM>
 HWY_INLINE void InputLine(const Vec (&line)[kM + 2], float* to, int64_t stride) {
   constexpr int kPairs = kM / 2;
-  Store(Alternate<kPairs>(kPoints<kM>[kPairs].others_vanish, line), to);
+  Put(Alternate<kPairs>(kPoints<kM>[kPairs].others_vanish, line), to, stride);
   PIRLIFT_UNROLL
   for (int pair = 0; pair < kPairs; ++pair) {
     const auto& point = kPoints<kM>[pair];
     const Vec even = Alternate<kPairs - 1>(point.others_vanish, line + 2);
     const Vec odd = Alternate<kPairs - 1>(point.others_vanish, line + 1);
-    Store(AddTimes(even, point.powers[1], odd), to + (2 * pair + 1) * stride);
-    Store(AddTimes(even, -point.powers[1], odd), to + (2 * pair + 2) * stride);
+    Put(AddTimes(even, point.powers[1], odd), to, stride);
+    Put(AddTimes(even, -point.powers[1], odd), to, stride);
   }
-  Store(Alternate<kPairs>(kPoints<kM>[kPairs].others_vanish, line + 1), to + (kM + 1) * stride);
+  Put(Alternate<kPairs>(kPoints<kM>[kPairs].others_vanish, line + 1), to, stride);
 }
 
 template <int kM>
@@ -130,34 +140,6 @@ HWY_INLINE void OutputLine(const float* from, int64_t stride, Vec (&line)[kM][1]
     }
   }
 }
-
-// Steps through the tiles' top left outputs.
-template <int kM>
-struct TileCursor {
-  TileCursor(const Placement& placement, int64_t tile) : height(placement.out_height), width(placement.out_width) {
-    const int64_t across = CeilDiv(width, kM);
-    const int64_t down = CeilDiv(height, kM);
-    image = tile / across / down;
-    y = tile / across % down * kM;
-    x = tile % across * kM;
-  }
-
-  void Advance() {
-    x += kM;
-    if (x < width) return;
-    x = 0;
-    y += kM;
-    if (y < height) return;
-    y = 0;
-    ++image;
-  }
-
-  int64_t height;
-  int64_t width;
-  int64_t image;
-  int64_t y;
-  int64_t x;
-};
 
 template <int kM>
 void TransformFilter(const float* taps, int64_t tap_stride, int64_t count, const Planes& to) {
@@ -183,8 +165,8 @@ void TransformInput(const ConvCall& call, Range tiles, int64_t first_channel, co
   constexpr int kSide = kM + 2;
   const Images input = call.input;
   const Planes planes = to;
-  TileCursor<kM> tile(call.placement, tiles.begin);
-  for (int64_t t = 0; t < tiles.size(); ++t, tile.Advance()) {
+  TileCursor tile(call.placement, kM, tiles.begin);
+  for (int64_t t = 0; t < tiles.size(); ++t, tile.Next()) {
     const int64_t top = tile.y - call.placement.pad_top;
     const int64_t left = tile.x - call.placement.pad_left;
     const float* pixels[kSide][kSide];
@@ -224,8 +206,8 @@ template <int kM>
 void TransformOutput(const Planes& from, const ConvCall& call, Range tiles, Range channels) {
   constexpr int kSide = kM + 2;
   const Planes planes = from;
-  TileCursor<kM> tile(call.placement, tiles.begin);
-  for (int64_t t = 0; t < tiles.size(); ++t, tile.Advance()) {
+  TileCursor tile(call.placement, kM, tiles.begin);
+  for (int64_t t = 0; t < tiles.size(); ++t, tile.Next()) {
     const int64_t rows = std::min<int64_t>(kM, tile.height - tile.y);
     const int64_t columns = std::min<int64_t>(kM, tile.width - tile.x);
     for (int64_t channel = channels.begin; channel < channels.end; channel += kLanes) {
@@ -242,7 +224,7 @@ void TransformOutput(const Planes& from, const ConvCall& call, Range tiles, Rang
       for (int64_t y = 0; y < rows; ++y, pixel += tile.width) {
         OutputLine<kM>(half + y * kSide * kLanes, kLanes, line);
         if (columns == kM && lanes == kLanes) {
-          FinishVectors<true>(line, call.output, pixel, channel, kLanes);
+          FinishVectors(line, call.output, pixel, channel, kLanes);
         } else {
           FinishPartOfTile(line, call.output, pixel, channel, columns, lanes);
         }

@@ -15,7 +15,35 @@ struct Planes {
   int64_t channels = 0;
 };
 
-// Tiles are numbered by image, row and column.
+// Steps through the tiles' top left outputs, by image, row and column.
+struct TileCursor {
+  TileCursor(const Placement& placement, int64_t m, int64_t tile)
+      : side(m), height(placement.out_height), width(placement.out_width) {
+    const int64_t across = CeilDiv(width, side);
+    const int64_t down = CeilDiv(height, side);
+    image = tile / across / down;
+    y = tile / across % down * side;
+    x = tile % across * side;
+  }
+
+  void Next() {
+    x += side;
+    if (x < width) return;
+    x = 0;
+    y += side;
+    if (y < height) return;
+    y = 0;
+    ++image;
+  }
+
+  int64_t side;
+  int64_t height;
+  int64_t width;
+  int64_t image;
+  int64_t y;
+  int64_t x;
+};
+
 struct WinogradTransforms {
   // Nine `taps`, each `count` floats (whole vectors) and `tap_stride` apart, become planes of `count` floats.
   void (*filter)(const float* taps, int64_t tap_stride, int64_t count, const Planes& to);

@@ -24,25 +24,41 @@ HWY_INLINE Vec Polynomial([[maybe_unused]] Vec x, float c0, Higher... higher) {
   }
 }
 
+// Adding this rounds to an integer n, and leaves n + 126, the exponent field of 2^(n-1), in the low bits.
+constexpr float kRounder = 0x1.8p23F + 126;
+
+// 2^(n-1), as the largest n has no field of its own. The series that it multiplies are doubled to match.
+HWY_INLINE Vec HalfPower(Vec rounded) {
+  return hn::BitCast(Floats(), hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Floats>(), rounded)));
+}
+
 // Results too small for a normal float become 0.
 HWY_INLINE Vec Exp(Vec x) {
-  // x = n ln 2 + r. Adding kRounder leaves n + 126, the exponent field of 2^(n-1), in the low bits; the series is that
-  // of 2 exp(r), so that the largest n still has a field.
-  constexpr float kRounder = 0x1.8p23F + 126;
   constexpr float kLn2High = 0x1.63p-1F;
   constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
   x = Clamp(x, Splat(-87.5F), Splat(89.5F));
   const Vec rounded = hn::MulAdd(x, Splat(std::numbers::log2e_v<float>), Splat(kRounder));
   const Vec n = rounded - Splat(kRounder);
   const Vec r = hn::NegMulAdd(n, Splat(kLn2Low), hn::NegMulAdd(n, Splat(kLn2High), x));
-  const Vec power = hn::BitCast(Floats(), hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Floats>(), rounded)));
-  return power * Polynomial(r, 2.0F, 2.0F, 1.0F, 1.0F / 3, 1.0F / 12, 1.0F / 60, 1.0F / 360);
+  return HalfPower(rounded) * Polynomial(r, 2.0F, 2.0F, 1.0F, 1.0F / 3, 1.0F / 12, 1.0F / 60, 1.0F / 360);
 }
 
-HWY_INLINE Vec Sigmoid(Vec x) { return Splat(1) / (Splat(1) + Exp(hn::Neg(x))); }
+// 2^x, which is quicker than Exp. A caller's rounding of x costs |x| units in the last place.
+HWY_INLINE Vec Exp2(Vec x) {
+  x = Clamp(x, Splat(-126), Splat(129));
+  const Vec rounded = x + Splat(kRounder);
+  const Vec r = x - (rounded - Splat(kRounder));
+  // A minimax fit on [-1/2, 1/2], in two halves that do not wait for each other.
+  return HalfPower(rounded) * hn::MulAdd(Polynomial(r * r, 1.38629396F, 0.111014675F, 0.00265294542F), r,
+                                         Polynomial(r * r, 2.0F, 0.480444842F, 0.0193430257F));
+}
 
-// x * sigmoid(gate)
-HWY_INLINE Vec Gated(Vec x, Vec gate) { return x / (Splat(1) + Exp(hn::Neg(gate))); }
+// x * sigmoid(slope * gate)
+HWY_INLINE Vec Gated(Vec x, Vec gate, float slope = 1) {
+  return x / (Splat(1) + Exp2(gate * Splat(-slope * std::numbers::log2e_v<float>)));
+}
+
+HWY_INLINE Vec Sigmoid(Vec x) { return Gated(Splat(1), x); }
 
 HWY_INLINE Vec Tanh(Vec x) {
   // The closed form cancels near zero, where the series is short.
@@ -54,7 +70,7 @@ HWY_INLINE Vec Tanh(Vec x) {
 HWY_INLINE Vec ErfcOfPositive(Vec x) {
   const Vec t = Splat(1) / hn::MulAdd(x, Splat(0.3275911F), Splat(1));
   return t * Polynomial(t, 0.254829592F, -0.284496736F, 1.421413741F, -1.453152027F, 1.061405429F) *
-         Exp(hn::Neg(x * x));
+         Exp2(x * x * Splat(-std::numbers::log2e_v<float>));
 }
 
 HWY_INLINE Vec Gelu(Vec x) {

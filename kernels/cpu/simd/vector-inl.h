@@ -32,6 +32,27 @@ HWY_INLINE void Store(Vec value, float* to) { hn::StoreU(value, Floats(), to); }
 // On x86 a NaN in the second operand of Min or Max is the one that survives.
 HWY_INLINE Vec Clamp(Vec value, Vec low, Vec high) { return hn::Min(high, hn::Max(low, value)); }
 
+// sum += a * b, for loops that fill the registers with sums. Left to itself, GCC picks the forms of the instruction
+// that move a sum to another register, and ends up spilling some.
+HWY_INLINE void Accumulate(Vec& sum, Vec a, Vec b) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  Vec result = sum;
+  asm volatile("vfmadd231ps %2, %1, %0" : "+v"(result.raw) : "v"(a.raw), "v"(b.raw));
+  sum = result;
+#else
+  sum = hn::MulAdd(a, b, sum);
+#endif
+}
+
+// Steps a pointer so that the compiler keeps it as written, in one register. It would otherwise work out every address
+// of an unrolled loop beforehand, and find no room for them.
+template <class T>
+HWY_INLINE void Advance(T*& pointer, int64_t step) {
+  T* next = pointer + step;
+  asm("" : "+r"(next));
+  pointer = next;
+}
+
 // Copies fewer than kLanes floats, without a call.
 HWY_INLINE void CopyFew(const float* from, int64_t count, float* to) {
   PIRLIFT_UNROLL
