@@ -22,9 +22,11 @@ const DeviceEntry& GetDevice(const std::string& name) {
 
 Program Optimized(Program program, const DeviceEntry& device, ThreadPool& pool) {
   device.optimize(program, pool);
+  std::vector<FusedKernel*> kernels;
   program.body().Walk([&](Operation& op) {
-    if (op.payload()) static_cast<FusedKernel&>(*op.payload()).Prepare(pool);
+    if (op.payload()) kernels.push_back(static_cast<FusedKernel*>(op.payload().get()));
   });
+  pool.Run(std::ssize(kernels), [&](int64_t index, int /*worker*/) { kernels[index]->Prepare(pool); });
   return program;
 }
 

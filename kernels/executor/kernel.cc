@@ -89,6 +89,8 @@ Tensor KernelContext::Scratch(DType dtype, const Ints& shape) {
   return {dtype, shape, runner_.frame_.arena.Allocate(ByteSize(dtype, shape))};
 }
 
+std::shared_ptr<void>& KernelContext::Memo() { return runner_.shapes_.memo; }
+
 RuleContext& KernelContext::shapes() { return runner_; }
 
 void KernelContext::ParallelFor(int64_t count, int64_t cost, FunctionRef<void(int64_t, int64_t)> body) {

@@ -61,6 +61,13 @@ class KernelContext : public OpArguments {
 
   // The operands' actual types, for the functions that the rule and the kernel share (padding, slice bounds).
   RuleContext& shapes();
+  // What `make` returns, kept until the shapes change: for tables that are slow to work out beside the op itself.
+  template <class Make>
+  const auto& ForTheseShapes(const Make& make) {
+    using Kept = decltype(make());
+    if (!Memo()) Memo() = std::make_shared<Kept>(make());
+    return *static_cast<const Kept*>(Memo().get());
+  }
   // Splits [0, count) among the threads if that pays; `cost` is roughly the elements that one item touches.
   void ParallelFor(int64_t count, int64_t cost, FunctionRef<void(int64_t begin, int64_t end)> body);
   ThreadPool& pool();
@@ -71,6 +78,7 @@ class KernelContext : public OpArguments {
   const Tensor* Data(int param, int64_t index) const override;
 
  private:
+  std::shared_ptr<void>& Memo();
   const void* ReadAs(DType dtype, std::string_view param, int64_t index);
   Tensor& OutAs(DType dtype, std::string_view result, int64_t index);
 

@@ -76,6 +76,7 @@ bool StepRunner::ShapesHold() const {
 
 void StepRunner::InferShapes() {
   shapes_.valid = false;
+  shapes_.memo.reset();
   shapes_.reads.clear();
   shapes_.operands.clear();
   shapes_.results.clear();

@@ -19,6 +19,7 @@ struct StepShapes {
   std::vector<Read> reads;  // operands whose elements the rule looked at
   std::vector<Type> results;
   std::vector<Ints> sizes;  // of each result; -1 where the kernel decides
+  std::shared_ptr<void> memo;
 };
 
 // The memory of one call. It is kept for later calls, and no two use it at once.

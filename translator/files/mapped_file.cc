@@ -10,6 +10,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "ir/core/error.h"
+#include "ir/core/mapped_pages.h"
 
 namespace pirlift {
 
@@ -32,7 +33,7 @@ MappedFile::MappedFile(const std::filesystem::path& path) {
 
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (start == MAP_FAILED) fail();
-  owner_ = {start, [size](void* mapping) { munmap(mapping, size); }};
+  owner_ = {start, Unmap{size}};
   bytes_ = {static_cast<const char*>(start), size};
 }
 
