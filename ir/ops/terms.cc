@@ -17,6 +17,8 @@ Term IntVector(Builder& b, const Ints& values) {
 
 Term FullLike(Term like, double value) { return like.Op("full_like", {value, like.dtype()}); }
 
+Term Arange(Term count) { return count.builder().Op("arange", {0, count, 1, count.dtype()}); }
+
 Term Binary(std::string_view op, TermOrNumber a, TermOrNumber b) { return a.Beside(b).Op(op, {b.Beside(a)}); }
 Term operator+(TermOrNumber a, TermOrNumber b) { return Binary("add", a, b); }
 Term operator-(TermOrNumber a, TermOrNumber b) { return Binary("subtract", a, b); }

@@ -13,6 +13,8 @@ Term ScalarOf(Builder& b, const Argument& number, DType dtype);
 // A 1-D int64 constant.
 Term IntVector(Builder& b, const Ints& values);
 Term FullLike(Term like, double value);
+// 0, 1, ..., count - 1, in the element type of the 0-D `count`.
+Term Arange(Term count);
 
 // A Term, or a number that takes the other side's element type.
 class TermOrNumber {
