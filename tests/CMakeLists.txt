@@ -12,3 +12,9 @@ endfunction()
 foreach(folder ir translator kernels ops)
   pirlift_test(${folder}_test ${folder})
 endforeach()
+
+# The vector kernels again, as narrower processors run them.
+foreach(simd baseline avx2)
+  add_test(NAME kernels_test_${simd} COMMAND kernels_test --gtest_brief=1 --gtest_filter=Gemm*:Conv*:Epilogue*)
+  set_tests_properties(kernels_test_${simd} PROPERTIES ENVIRONMENT PIRLIFT_SIMD=${simd})
+endforeach()

@@ -164,7 +164,7 @@ TEST_F(ConvTest, ChainsOverTallImages) {
     std::vector<ConvSpec> specs;
     int64_t channels = OneOf({3, 16, 20});
     for (int64_t stages = Between(2, 4); stages > 0; --stages) {
-      const int64_t outputs = Between(8, 20);
+      const int64_t outputs = OneOf({8, 11, 16, 20, 20, 128});
       const ConvSpec choices[] = {DepthwiseSpec(channels),
                                   {channels, outputs},
                                   {channels, outputs, 1, {3}, {3}},

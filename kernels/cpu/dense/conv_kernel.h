@@ -25,7 +25,6 @@ struct ConvCall {
 struct BandNeeds {
   int64_t least_pixels = 1;
   int64_t row_multiple = 1;
-  int64_t weight_floats = 0;
   // In multiply-adds of a matrix product, or the like in time.
   int64_t pixel_work = 0;
 };

@@ -27,7 +27,7 @@ class DepthwiseConv final : public ConvKernel {
     }
   }
 
-  BandNeeds needs() const override { return {.weight_floats = weights_.size(), .pixel_work = 2 * weights_.size()}; }
+  BandNeeds needs() const override { return {.pixel_work = 2 * weights_.size()}; }
 
   void Run(const ConvCall& call, ThreadPool& pool) const override {
     if (HasDepthwiseRows(spec(), call)) {

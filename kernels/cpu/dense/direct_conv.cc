@@ -37,9 +37,7 @@ class DirectConv final : public ConvKernel {
 
   BandNeeds needs() const override {
     const bool stays_cached = weights_.size() <= CacheFloats() / 4;
-    return {.least_pixels = kTileRows * (stays_cached ? 4 : 12),
-            .weight_floats = weights_.size(),
-            .pixel_work = weights_.size()};
+    return {.least_pixels = kTileRows * (stays_cached ? 4 : 12), .pixel_work = weights_.size()};
   }
 
   void Run(const ConvCall& call, ThreadPool& pool) const override {

@@ -13,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace pirlift::cpu::HWY_NAMESPACE {
 namespace {
 
-// Images have three planes, and return here how many of the pixels whole vectors covered.
+// For the three planes of a colour image. Returns how many of the pixels whole vectors covered.
 int64_t InterleaveThree(const float* from, int64_t plane, int64_t pixels, float* to) {
   int64_t i = 0;
   for (; i + kLanes <= pixels; i += kLanes) {
@@ -23,8 +23,8 @@ int64_t InterleaveThree(const float* from, int64_t plane, int64_t pixels, float*
 }
 
 void ScalePixels(const float* from, int64_t from_stride, const float* scale, int64_t channels, int64_t pixels,
-                 float* to) {
-  for (int64_t i = 0; i < pixels; ++i, from += from_stride, to += channels) {
+                 float* to, int64_t to_stride) {
+  for (int64_t i = 0; i < pixels; ++i, from += from_stride, to += to_stride) {
     int64_t c = 0;
     for (; c + kLanes <= channels; c += kLanes) Store(Load(from + c) * Load(scale + c), to + c);
     for (; c < channels; ++c) to[c] = from[c] * scale[c];
@@ -33,18 +33,19 @@ void ScalePixels(const float* from, int64_t from_stride, const float* scale, int
 
 // Each store overruns into the place of the next, so the last pixel is left to the caller.
 int64_t RepeatChannels(const float* from, int64_t from_stride, int64_t channels, int64_t repeats, int64_t pixels,
-                       float* to) {
+                       float* to, int64_t to_stride) {
   if (repeats > kLanes || channels * repeats < kLanes) return 0;
-  for (int64_t i = 0; i + 1 < pixels; ++i, from += from_stride) {
-    for (int64_t c = 0; c < channels; ++c, to += repeats) Store(Splat(from[c]), to);
+  for (int64_t i = 0; i + 1 < pixels; ++i, from += from_stride, to += to_stride) {
+    for (int64_t c = 0; c < channels; ++c) Store(Splat(from[c]), to + c * repeats);
   }
   return pixels - 1;
 }
 
 }  // namespace
 
-// Writes `pixels` dense pixels, starting from the one numbered `first` in its image.
-void GatherPixels(const ConvSpec& spec, const Images& input, int64_t image, int64_t first, int64_t pixels, float* to) {
+// Writes `pixels` pixels, starting from the one numbered `first` in its image.
+void GatherPixels(const ConvSpec& spec, const Images& input, int64_t image, int64_t first, int64_t pixels, float* to,
+                  int64_t to_stride) {
   const int64_t channels = spec.in_channels;
   const int64_t repeats = spec.out_channels / channels;
   const int64_t plane = input.height * input.width;
@@ -52,17 +53,18 @@ void GatherPixels(const ConvSpec& spec, const Images& input, int64_t image, int6
   const int64_t channel_step = input.planar ? plane : 1;
   const float* from = input.data + image * plane * (input.planar ? channels : input.stride) + first * pixel_step;
   const float* scale = input.scale ? input.scale + image * channels : nullptr;
-  if (!input.planar && scale && repeats == 1) return ScalePixels(from, pixel_step, scale, channels, pixels, to);
+  if (!input.planar && scale && repeats == 1)
+    return ScalePixels(from, pixel_step, scale, channels, pixels, to, to_stride);
   int64_t done = 0;
-  if (!input.planar && !scale) done = RepeatChannels(from, pixel_step, channels, repeats, pixels, to);
-  if (input.planar && !scale && spec.out_channels == 3 && repeats == 1) done = InterleaveThree(from, plane, pixels, to);
+  if (!input.planar && !scale) done = RepeatChannels(from, pixel_step, channels, repeats, pixels, to, to_stride);
+  if (input.planar && !scale && channels == 3 && to_stride == 3) done = InterleaveThree(from, plane, pixels, to);
   for (; done < pixels; done += kLineFloats) {
     const int64_t end = std::min(done + kLineFloats, pixels);
     for (int64_t c = 0, out = 0; c < channels; ++c) {
       const float factor = scale ? scale[c] : 1.0F;
       for (int64_t repeat = 0; repeat < repeats; ++repeat, ++out) {
         for (int64_t i = done; i < end; ++i) {
-          to[i * spec.out_channels + out] = from[i * pixel_step + c * channel_step] * factor;
+          to[i * to_stride + out] = from[i * pixel_step + c * channel_step] * factor;
         }
       }
     }
@@ -84,7 +86,7 @@ void Gather::Run(const ConvCall& call, ThreadPool& pool) const {
       count = std::min(rows.end - row, height - y);
       PIRLIFT_SIMD(GatherPixels)
       (spec(), call.input, row / height, (y - call.placement.pad_top) * width, count * width,
-       call.output.data + row * width * spec().out_channels);
+       call.output.data + row * width * call.output.stride, call.output.stride);
     }
   });
 }

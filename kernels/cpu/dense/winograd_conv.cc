@@ -40,9 +40,8 @@ class WinogradConv final : public ConvKernel {
   }
 
   BandNeeds needs() const override {
-    return {.least_pixels = BlockTiles() * side_ * side_,
+    return {.least_pixels = (keeps_planes_ ? 2 * kTileRows : BlockTiles()) * side_ * side_,
             .row_multiple = side_,
-            .weight_floats = weights_.size(),
             .pixel_work = layout_.floats() / 3};
   }
 

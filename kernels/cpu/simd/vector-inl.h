@@ -29,8 +29,14 @@ HWY_INLINE Vec Zeros() { return hn::Zero(Floats()); }
 HWY_INLINE Vec Load(const float* from) { return hn::LoadU(Floats(), from); }
 HWY_INLINE void Store(Vec value, float* to) { hn::StoreU(value, Floats(), to); }
 
-// On x86 a NaN in the second operand of Min or Max is the one that survives.
-HWY_INLINE Vec Clamp(Vec value, Vec low, Vec high) { return hn::Min(high, hn::Max(low, value)); }
+// These keep a NaN. On x86 it is the second operand's that survives Min and Max, and in scalar code neither's.
+HWY_INLINE Vec AtLeast(Vec value, Vec low) {
+  return kLanes == 1 ? hn::IfThenElse(value < low, low, value) : hn::Max(low, value);
+}
+HWY_INLINE Vec AtMost(Vec value, Vec high) {
+  return kLanes == 1 ? hn::IfThenElse(high < value, high, value) : hn::Min(high, value);
+}
+HWY_INLINE Vec Clamp(Vec value, Vec low, Vec high) { return AtMost(AtLeast(value, low), high); }
 
 // sum += a * b, for loops that fill the registers with sums. Left to itself, GCC picks the forms of the instruction
 // that move a sum to another register, and ends up spilling some.
