@@ -6,6 +6,7 @@
 #include "translator/files/locate.h"
 #include "translator/files/mapped_file.h"
 #include "translator/legacy/translator.h"
+#include "translator/pir/reader.h"
 #include "translator/weights/stored_weights.h"
 
 namespace pirlift {
@@ -66,6 +67,12 @@ Program ReadLegacy(const fs::path& path, std::string_view bytes, const WeightSou
   return InFile(path, [&] { return TranslateLegacy(desc, std::move(weights), options.shapes); });
 }
 
+Program ReadJson(const fs::path& path, std::string_view bytes, const WeightSource& source, const LoadOptions& options) {
+  const PirDocument document = InFile(path, [&] { return PirDocument::Parse(bytes); });
+  Program::Weights weights = source.Read(InFile(path, [&] { return StoredWeightsOf(document); }));
+  return InFile(path, [&] { return ReadPir(document, std::move(weights), options.shapes); });
+}
+
 Program ReadText(const fs::path& path, std::string_view bytes, const WeightSource& source, const LoadOptions& options) {
   const auto load_weights = [&](Program& program) {
     DeclaredWeights declared;
@@ -91,7 +98,7 @@ Program LoadProgram(const fs::path& model, const LoadOptions& options) {
   if (const std::optional<std::string> foreign = DescribeForeignFile(file.bytes()))
     Fail(Quoted(path.string()), " is ", *foreign);
   const WeightSource source(path, options);
-  const auto read = LooksLikeTextProgram(file.bytes()) ? ReadText : ReadLegacy;
+  const auto read = LooksLikeTextProgram(file.bytes()) ? ReadText : LooksLikeJson(file.bytes()) ? ReadJson : ReadLegacy;
   Program program = read(path, file.bytes(), source, options);
   program.origin().path = path.string();
   source.Finish(program);

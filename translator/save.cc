@@ -1,9 +1,11 @@
 #include "translator/save.h"
 
+#include <cstring>
+
 #include "ir/core/dot.h"
 #include "ir/core/printer.h"
-#include "translator/files/mapped_file.h"
-#include "translator/files/output_file.h"
+#include "translator/legacy/writer.h"
+#include "translator/pir/writer.h"
 #include "translator/weights/records.h"
 
 namespace pirlift {
@@ -11,33 +13,91 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool IsSameFile(const fs::path& a, const fs::path& b) {
-  std::error_code missing;
-  return fs::equivalent(a, b, missing);
+struct Encoded {
+  std::string program;
+  Program::Weights weights;
+};
+
+std::string Write(LegalProgram& legal) {
+  return legal.release == Release::kPaddle26 ? WriteLegacy(legal) : WritePir(legal);
 }
 
-std::string Encode(const Program& program, const fs::path& path) {
-  if (path.extension() == ".pir") return PrintProgram(program);
-  if (path.extension() == ".dot") return PrintDot(program);
-  Fail("the extension of ", Quoted(path.string()), " names no format; use .pir or .dot");
+Encoded Encode(const Program& program, const fs::path& path, std::optional<Release> wanted) {
+  if (path.extension() == ".dot") return {PrintDot(program)};
+  if (path.extension() == ".pir") return {PrintProgram(program), program.weights()};
+  const bool legacy = path.extension() == ".pdmodel";
+  Require(legacy || path.extension() == ".json", "the output ", Quoted(path.string()),
+          " must end in .json (PIR), .pdmodel (legacy), .pir (text) or .dot");
+  const Release release = wanted.value_or(legacy ? Release::kPaddle26 : Release::kPaddle30);
+  Require(legacy || release != Release::kPaddle26, "Paddle 2.6 cannot load PIR; name the output .pdmodel");
+  LegalProgram legal = Legalize(program, legacy ? Release::kPaddle26 : release);
+  std::string bytes = Write(legal);
+  FailOnBlockers(legal.blockers, Text("be written for ", NameOf(legal.release)));
+  return {std::move(bytes), std::move(legal.program.weights())};
+}
+
+bool IsSameFile(const fs::path& a, const fs::path& b) {
+  std::error_code ignored;
+  return fs::equivalent(a, b, ignored);
+}
+
+bool Exists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
+bool AlreadyHolds(const fs::path& file, const Program::Weights& weights) {
+  const auto same = [](const Tensor& a, const Program::Weights::value_type& weight) {
+    const Tensor& b = weight.second;
+    return a.dtype() == b.dtype() && a.shape() == b.shape() && a.lod() == b.lod() &&
+           (a.size() == 0 || std::memcmp(a.bytes(), b.bytes(), a.byte_size()) == 0);
+  };
+  try {
+    return std::ranges::equal(ReadTensorRecords(file), weights, same);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void RequireReplaceable(const fs::path& path, const SaveOptions& options) {
+  Require(options.overwrite || !Exists(path), Quoted(path.string()), " exists; give --force to replace it");
 }
 
 }  // namespace
 
 void SaveProgram(const Program& program, const fs::path& path, const SaveOptions& options) {
-  Require(!IsSameFile(path, program.origin().path), Quoted(path.string()), " is the model that is being read");
-  OutputFile model(path);
-  model.Write(Encode(program, path));
-  if (!options.weights || path.extension() == ".dot") return model.Commit();
+  const Origin& origin = program.origin();
+  Require(!IsSameFile(path, origin.path) && !IsSameFile(path, origin.weights_path), "the output ",
+          Quoted(path.string()), " is the input itself; choose another name");
+  RequireReplaceable(path, options);
+  const Encoded encoded = Encode(program, path, options.release);
+  OutputFile program_file(path);
+  program_file.Write(encoded.program);
+  program_file.Close();
 
   const fs::path weights_path = fs::path(path).replace_extension(".pdiparams");
-  OutputFile weights(weights_path);
-  for (const auto& [name, tensor] : program.weights()) WriteTensorRecord(tensor, weights);
-  if (!IsSameFile(weights_path, program.origin().weights_path)) return OutputFile::CommitPair(model, weights);
-  weights.Close();
-  Require(MappedFile(weights.temporary()).bytes() == MappedFile(weights_path).bytes(), Quoted(weights_path.string()),
-          " holds the weights of the model that is being read, and the new model's differ; give it another stem");
-  model.Commit();
+  const bool shared = !encoded.weights.empty() && Exists(weights_path) && AlreadyHolds(weights_path, encoded.weights);
+  if (shared || !options.weights || path.extension() == ".dot") {
+    if (options.check) options.check(program_file.temporary(), shared ? weights_path : "");
+    return program_file.Commit();
+  }
+  // With --params, the file beside the input is the input's even though it was not read.
+  const fs::path beside_input = fs::path(origin.path).replace_extension(".pdiparams");
+  Require(!IsSameFile(weights_path, origin.weights_path) && !IsSameFile(weights_path, beside_input),
+          "the converted model needs other weights than ", Quoted(weights_path.string()),
+          " holds, and that file belongs to the input; give the output another name or folder");
+  RequireReplaceable(weights_path, options);
+  OutputFile weights_file(weights_path);
+  for (const auto& [name, tensor] : encoded.weights) WriteTensorRecord(tensor, weights_file);
+  weights_file.Close();
+  if (options.check) options.check(program_file.temporary(), encoded.weights.empty() ? "" : weights_file.temporary());
+  OutputFile::CommitPair(program_file, weights_file);
+}
+
+std::vector<std::string> WriteBlockers(const Program& program, Release release) {
+  LegalProgram legal = Legalize(program, release);
+  Write(legal);
+  return legal.blockers;
 }
 
 }  // namespace pirlift

@@ -1,17 +1,30 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "ir/core/program.h"
+#include "translator/targets/release.h"
 
 namespace pirlift {
 
 struct SaveOptions {
+  std::optional<Release> release;  // by default 3.0 for PIR, and 2.6 for legacy
+  bool overwrite = false;
   bool weights = true;
+  // Sees the finished files under temporary names, and throws to have them dropped. `weights` is empty if there are
+  // none.
+  std::function<void(const std::filesystem::path& program, const std::filesystem::path& weights)> check;
 };
 
-// Writes the format that the extension of `path` names, and the weights to its stem + ".pdiparams". It leaves nothing
-// behind if it fails, and never changes the files that the program was read from.
+// Writes the format that the extension of `path` names (.json, .pdmodel, .pir or .dot), and the weights beside it.
+// Either both appear or nothing changes, and the files that the program was read from never change.
 void SaveProgram(const Program& program, const std::filesystem::path& path, const SaveOptions& options = {});
+
+// One line for each op that has no form in `release`.
+std::vector<std::string> WriteBlockers(const Program& program, Release release);
 
 }  // namespace pirlift

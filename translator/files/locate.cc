@@ -17,12 +17,6 @@ bool LooksLikePir(const fs::path& file) {
   return head.find("\"base_code\"") != std::string::npos || head.find("\"regions\"") != std::string::npos;
 }
 
-bool IsModelFile(const fs::path& file) {
-  if (std::error_code ignored; !fs::is_regular_file(file, ignored)) return false;
-  return file.extension() == ".pdmodel" || file.extension() == ".pir" || file.filename() == "__model__" ||
-         file.filename() == "model" || (file.extension() == ".json" && LooksLikePir(file));
-}
-
 fs::path OnlyOne(const std::vector<fs::path>& candidates, const fs::path& model) {
   if (candidates.size() == 1) return candidates[0];
   std::string names;
@@ -32,6 +26,12 @@ fs::path OnlyOne(const std::vector<fs::path>& candidates, const fs::path& model)
 }
 
 }  // namespace
+
+bool IsModelFile(const fs::path& file) {
+  if (std::error_code ignored; !fs::is_regular_file(file, ignored)) return false;
+  return file.extension() == ".pdmodel" || file.extension() == ".pir" || file.filename() == "__model__" ||
+         file.filename() == "model" || (file.extension() == ".json" && LooksLikePir(file));
+}
 
 std::vector<fs::path> ModelsInFolder(const fs::path& folder) {
   std::vector<fs::path> models;

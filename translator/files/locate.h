@@ -5,6 +5,9 @@
 
 namespace pirlift {
 
+// Going by its name and, for JSON, its first keys.
+bool IsModelFile(const std::filesystem::path& file);
+
 // The program files directly in `folder`, going by their names, sorted.
 std::vector<std::filesystem::path> ModelsInFolder(const std::filesystem::path& folder);
 

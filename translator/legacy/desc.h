@@ -1,4 +1,4 @@
-// A legacy program as plain structs, so that only desc.cc includes protobuf.
+// A legacy program as plain structs, so that only desc.cc and serialize.cc include protobuf.
 #pragma once
 
 #include <map>
@@ -16,6 +16,7 @@ struct AttrDesc {
   Attribute value;
   Strings variables;  // instead of a value: variables whose elements stand in for it
   bool is_block = false;
+  bool is_complex = false;  // for writing: a list of scalars whose parts are interleaved
 };
 
 struct SlotDesc {
@@ -58,6 +59,7 @@ struct BlockDesc {
 struct ProgramDesc {
   // Fails, saying why, if `bytes` are not a whole program.
   static ProgramDesc Parse(std::string_view bytes);
+  std::string Serialize() const;
 
   List<BlockDesc> blocks;
   int64_t version = 0;  // major * 1000000 + minor * 1000 + patch; many files stamp 0

@@ -1,0 +1,175 @@
+#include "translator/targets/legalize.h"
+
+#include <unordered_set>
+
+#include "ir/ops/terms.h"
+#include "ir/passes/rename.h"
+#include "translator/targets/in_place.h"
+
+namespace pirlift {
+namespace {
+
+// Paddle 3.0's predictor cannot load a model that has no weights.
+constexpr std::string_view kPlaceholderWeight = "pirlift_placeholder";
+
+// Returns whether the op is gone.
+bool TryRewrite(Program& program, Operation& op, const RewriteEntry& rewrite) {
+  OpDraft draft(op.name());
+  draft.args = op.args();
+  Builder builder(program, op);
+  Results results{draft.schema, std::vector<Terms>(draft.schema->results.size())};
+  Expansion expansion(builder, draft, results);
+  rewrite.function(expansion);
+  if (std::ranges::all_of(results.slots, [](const Terms& slot) { return slot.empty(); })) return false;
+  for (size_t slot = 0; slot < results.slots.size(); ++slot) {
+    for (int64_t i = 0; i < op.result_slots()[slot].count(); ++i) {
+      Value* old = op.result_slots()[slot][i];
+      if (old->users().empty()) continue;
+      if (results.slots[slot].empty()) Unsupported("its result ", draft.schema->results[slot].name, " has no form");
+      Value* replacement = results.slots[slot][i].value();
+      if (replacement->name().empty()) replacement->set_name(old->name());
+      old->ReplaceUsesWith(replacement);
+    }
+  }
+  op.Erase();
+  return true;
+}
+
+void RewriteBlock(LegalProgram& legal, Block& block) {
+  for (auto next = block.ops().begin(); next != block.ops().end();) {
+    const auto previous = next == block.ops().begin() ? block.ops().end() : std::prev(next);
+    Operation& op = *next++;
+    for (int i = 0; i < op.region_count(); ++i) RewriteBlock(legal, op.region(i));
+    const auto replaces = [&](const RewriteEntry& rewrite) {
+      return rewrite.name == op.name() && rewrite.oldest <= legal.release && legal.release <= rewrite.newest &&
+             TryRewrite(legal.program, op, rewrite);
+    };
+    try {
+      if (std::ranges::any_of(RewriteTable::All(), replaces)) {
+        next = previous == block.ops().end() ? block.ops().begin() : std::next(previous);
+      }
+    } catch (const Error& error) {
+      legal.Block(op, Text("in ", NameOf(legal.release), ", ", error.what()));
+    }
+  }
+}
+
+void EraseWeight(Program& program, Operation& parameter) {
+  program.weights().erase(NameOf(parameter));
+  parameter.Erase();
+}
+
+// The constants that translation made go into the program, so that its weights file can stay as it was.
+void InlineMadeConstants(Program& program) {
+  const std::vector<Operation*> parameters = program.Find("builtin.parameter");
+  const bool loaded = parameters.size() == program.weights().size();
+  for (Operation* parameter : parameters) {
+    const Tensor* tensor = program.ConstantOf(parameter->result());
+    if (tensor == nullptr || !NameOf(*parameter).starts_with("pirlift_constant_") || !tensor->lod().empty()) continue;
+    if (IsComplex(tensor->dtype()) || tensor->size() == 0 || (loaded && tensor->size() > kMaxContents)) continue;
+    const Attribute values = IsFloat(tensor->dtype()) ? Attribute(tensor->ToReals()) : Attribute(tensor->ToInts());
+    Builder builder(program, *parameter);
+    parameter->result()->ReplaceUsesWith(
+        builder.Op("assign_value", {}, {{"shape", tensor->shape()}, {"dtype", tensor->dtype()}, {"values", values}})
+            .value());
+    EraseWeight(program, *parameter);
+  }
+}
+
+void SettlePlaceholderWeight(Program& program, Release release) {
+  const std::string name(kPlaceholderWeight);
+  for (Operation* parameter : program.Find("builtin.parameter")) {
+    if (NameOf(*parameter) == name && parameter->result()->users().empty()) EraseWeight(program, *parameter);
+  }
+  if (release != Release::kPaddle30 || !program.Find("builtin.parameter").empty()) return;
+  Builder(program).Parameter(name, Type::Of(program.weights()[name] = Tensor::Zeros(DType::kF32, {1})));
+}
+
+// Paddle keeps inputs, outputs and weights in one scope.
+void RenameWeightsLikeOutputs(LegalProgram& legal) {
+  Program& program = legal.program;
+  const Strings outputs = NamesOf(program.outputs());
+  const std::vector<Operation*> parameters = program.Find("builtin.parameter");
+  Strings taken = outputs + NamesOf(program.inputs()) + NamesOf(parameters);
+  for (Operation* parameter : parameters) {
+    const std::string old_name = NameOf(*parameter);
+    if (!outputs.Contains(old_name)) continue;
+    std::string name = old_name + ".weight";
+    while (taken.Contains(name)) name += '_';
+    taken.push_back(name);
+    parameter->SetArg("name", name);
+    for (Operation* update : program.Find("builtin.set_parameter")) {
+      if (NameOf(*update) == old_name) update->SetArg("name", name);
+    }
+    if (auto weight = program.weights().extract(old_name)) {
+      program.weights()[name] = weight.mapped();
+    } else {
+      legal.Block(*parameter,
+                  Text("the weight ", Quoted(old_name),
+                       " is also an output, so it needs a new name and a new weights file; give the weights"));
+    }
+  }
+}
+
+Value* CopyOf(Program& program, Operation& user, Value* value) {
+  return Builder(program, user).Op(value->type().is_array() ? "assign_array" : "assign", {value}).value();
+}
+
+// Moves outputs and updates to the end, after the copies that they need.
+void SeparateResults(Program& program) {
+  std::unordered_set<const Value*> taken;
+  std::vector<Operation*> sinks = program.Find("builtin.set_parameter");
+  for (Operation* output : program.outputs()) sinks.push_back(output);
+  const Strings inputs = NamesOf(program.inputs());
+  for (Operation* sink : sinks) program.body().Adopt(nullptr, *sink);
+  const auto copy = [&](Operation& sink) { sink.SetArg("x", CopyOf(program, *sinks[0], sink.operand("x"))); };
+  for (Operation* sink : sinks) {
+    const Operation& source = *sink->operand("x")->producer();
+    const bool repeated = sink->Is("fetch") && !taken.insert(sink->operand("x")).second;
+    if (repeated || source.Is("data") || source.Is("builtin.parameter")) copy(*sink);
+  }
+  // An output with an input's name overwrites that input, so it comes after all that reads it.
+  for (Operation* sink : sinks) {
+    if (inputs.Contains(NameOf(*sink))) copy(*sink);
+  }
+}
+
+// Only a tensor array is worth overwriting where that is safe: a copy at each write would make loops quadratic.
+// `read_later` gains every value that `block` reads.
+void CopyBeforeOverwriting(Program& program, Block& block, std::unordered_set<const Value*>& read_later) {
+  for (auto op = block.ops().rbegin(); op != block.ops().rend(); ++op) {
+    const auto flag = [&](std::string_view name) { return op->attr(name).AsBool(); };
+    if (IsAlwaysInPlace(op->schema()) && !KeepsStatistics(op->name(), flag)) {
+      for (const Overwrite& overwrite : OverwritesOf(op->schema())) {
+        Values values = op->args()[overwrite.param].values;
+        for (Value*& value : values) {
+          const bool local =
+              value->producer() != nullptr ? &value->producer()->block() == &block : block.args().Contains(value);
+          if (!value->type().is_array() || !local || read_later.contains(value)) value = CopyOf(program, *op, value);
+        }
+        op->SetArg(op->schema().params[overwrite.param].name, values);
+      }
+    }
+    for (int i = 0; i < op->region_count(); ++i) CopyBeforeOverwriting(program, op->region(i), read_later);
+    for (const Value* operand : op->operands()) {
+      if (operand->type().is_array()) read_later.insert(operand);
+    }
+  }
+}
+
+}  // namespace
+
+LegalProgram Legalize(const Program& source, Release release) {
+  LegalProgram legal{source.Clone(), release, source.Blockers()};
+  Program& program = legal.program;
+  InlineMadeConstants(program);
+  RewriteBlock(legal, program.body());
+  SettlePlaceholderWeight(program, release);
+  RenameWeightsLikeOutputs(legal);
+  SeparateResults(program);
+  std::unordered_set<const Value*> read_later;
+  CopyBeforeOverwriting(program, program.body(), read_later);
+  return legal;
+}
+
+}  // namespace pirlift
