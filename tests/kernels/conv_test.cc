@@ -150,11 +150,19 @@ TEST_F(ConvTest, Depthwise) {
 TEST_F(ConvTest, ThreeByThree) {
   for (int trial = 0; trial < 60; ++trial) {
     StartTrial(trial);
-    const bool wide = trial % 10 == 0;
-    const ConvSpec spec = {
-        wide ? Between(130, 300) : Between(3, 40), wide ? Between(130, 200) : Between(1, 40), 1, {3}, {3}};
-    ASSERT_TRUE(Agrees({spec}, wide ? 1 : Between(1, 2), Between(1, wide ? 6 : 30), Between(1, wide ? 9 : 30)))
-        << trial;
+    const Window window = {3, OneOf({1, 1, 2})};
+    const int64_t least = window.stride == 1 ? 1 : 60;
+    const ConvSpec spec = {least + Between(2, 40), least + Between(0, 40), 1, window, window};
+    ASSERT_TRUE(Agrees({spec}, Between(1, 2), Between(1, 26), Between(1, 26))) << trial;
+  }
+}
+
+// Large filters choose a tile, or none, by the size of the image.
+TEST_F(ConvTest, ThreeByThreeWithManyChannels) {
+  for (const auto& [stride, side] : {std::pair{1, 2}, {1, 7}, {1, 18}, {2, 3}, {2, 19}}) {
+    StartTrial(side);
+    const ConvSpec spec = {Between(130, 160), Between(130, 160), 1, {3, stride}, {3, stride}};
+    ASSERT_TRUE(Agrees({spec}, 1, side, side)) << side;
   }
 }
 

@@ -20,7 +20,8 @@ std::unique_ptr<ConvKernel> MakeKernel(ConvSpec spec, const Filter& filter, int6
     spec.in_channels = spec.groups = spec.out_channels;
     return MakeDepthwiseConv(spec, filter);
   }
-  return SuitsWinograd(spec) ? MakeWinogradConv(spec, filter, usual_pixels, pool) : MakeDirectConv(spec, filter, pool);
+  return SuitsWinograd(spec) ? MakeWinogradConv(spec, filter, usual_pixels, pool)
+                             : MakeDirectConv(spec, filter.PackGroups(spec, pool));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "kernels/cpu/dense/blocking.h"
 #include "kernels/cpu/dense/epilogue.h"
@@ -52,10 +53,11 @@ struct Filter {
 
   // One group's weights, as the right operand of a matrix product.
   MatrixSource Matrix(const ConvSpec& spec, int64_t group) const;
+  std::vector<PackedMatrix> PackGroups(const ConvSpec& spec, ThreadPool& pool) const;
 };
 
 // Any convolution that is not transposed, as a matrix product that reads the pixels where they lie.
-std::unique_ptr<ConvKernel> MakeDirectConv(const ConvSpec& spec, const Filter& filter, ThreadPool& pool);
+std::unique_ptr<ConvKernel> MakeDirectConv(const ConvSpec& spec, std::vector<PackedMatrix> groups);
 
 // As many groups as input and output channels.
 std::unique_ptr<ConvKernel> MakeDepthwiseConv(const ConvSpec& spec, const Filter& filter);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "kernels/cpu/dense/conv_kernel.h"
@@ -25,19 +26,16 @@ Upcoming NextInputs(const ConvSpec& spec, const ConvCall& call, Range pixels) {
 
 class DirectConv final : public ConvKernel {
  public:
-  DirectConv(const ConvSpec& spec, const Filter& filter, ThreadPool& pool)
+  DirectConv(const ConvSpec& spec, std::vector<PackedMatrix> groups)
       : ConvKernel(spec),
-        layout_(spec.group_inputs() * spec.taps(), spec.group_outputs()),
-        weights_(layout_.floats() * spec.groups),
-        zeros_(spec.in_channels * spec.x.size) {
-    pool.Run(spec.groups, [&](int64_t group, int) {
-      Pack(filter.Matrix(spec, group), layout_, weights_.data() + group * layout_.floats(), pool);
-    });
-  }
+        groups_(std::move(groups)),
+        layout_(groups_[0].panels().layout),
+        zeros_(spec.in_channels * spec.x.size) {}
 
   BandNeeds needs() const override {
-    const bool stays_cached = weights_.size() <= CacheFloats() / 4;
-    return {.least_pixels = kTileRows * (stays_cached ? 4 : 12), .pixel_work = weights_.size()};
+    const int64_t floats = layout_.floats() * spec().groups;
+    const bool stays_cached = floats <= CacheFloats() / 4;
+    return {.least_pixels = kTileRows * (stays_cached ? 4 : 12), .pixel_work = floats};
   }
 
   void Run(const ConvCall& call, ThreadPool& pool) const override {
@@ -68,13 +66,13 @@ class DirectConv final : public ConvKernel {
     table.next = NextInputs(spec(), call, pixels);
     for (int64_t group = groups.begin; group < groups.end; ++group) {
       table.offset = group * spec().group_inputs();
-      MultiplyBlock(table, {layout_, weights_.data() + group * layout_.floats()}, panels,
+      MultiplyBlock(table, groups_[group].panels(), panels,
                     call.output.From(pixels.begin, group * spec().group_outputs()));
     }
   }
 
+  std::vector<PackedMatrix> groups_;
   PanelLayout layout_;
-  FloatBuffer weights_;
   std::vector<float> zeros_;
 };
 
@@ -92,8 +90,14 @@ MatrixSource Filter::Matrix(const ConvSpec& spec, int64_t group) const {
           .taps = spec.taps()};
 }
 
-std::unique_ptr<ConvKernel> MakeDirectConv(const ConvSpec& spec, const Filter& filter, ThreadPool& pool) {
-  return std::make_unique<DirectConv>(spec, filter, pool);
+std::vector<PackedMatrix> Filter::PackGroups(const ConvSpec& spec, ThreadPool& pool) const {
+  std::vector<PackedMatrix> groups;
+  for (int64_t group = 0; group < spec.groups; ++group) groups.emplace_back(Matrix(spec, group), pool);
+  return groups;
+}
+
+std::unique_ptr<ConvKernel> MakeDirectConv(const ConvSpec& spec, std::vector<PackedMatrix> groups) {
+  return std::make_unique<DirectConv>(spec, std::move(groups));
 }
 
 }  // namespace pirlift::cpu

@@ -172,7 +172,9 @@ void MultiplyPanel(const PanelProduct& product, const Repeats& repeats) {
   for (int64_t repeat = 0; repeat < repeats.count; ++repeat) {
     if (in_taller > 0) kernels.by_rows[height + 1](progress, 0, in_taller);
     kernels.by_rows[height](progress, in_taller, left.rows);
-    repeats.Advance(progress.product, 1);
+    progress.product.left.offset += repeats.left_step;
+    progress.product.sums += repeats.sums_step;
+    if (repeat + 1 < repeats.panels) progress.product.panel += repeats.panel_step;
   }
 }
 

@@ -62,12 +62,8 @@ struct Repeats {
   int64_t left_step = 0;
   int64_t panel_step = 0;
   int64_t sums_step = 0;
-
-  void Advance(PanelProduct& product, int64_t steps) const {
-    product.left.offset += steps * left_step;
-    product.panel += steps * panel_step;
-    product.sums += steps * sums_step;
-  }
+  // The products past this many use the same panel as the one before.
+  int64_t panels = count;
 };
 
 void MultiplyPanel(const PanelProduct& product, const Repeats& repeats = {});

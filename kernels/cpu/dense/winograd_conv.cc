@@ -9,167 +9,251 @@ namespace {
 
 constexpr int64_t kTaps = 9;
 
-// Larger tiles need fewer products but more weights, and waste more at the edges, so they suit large images. Where the
-// size is not known, few channels suggest one.
-int64_t TileSide(const ConvSpec& spec, int64_t usual_pixels) {
-  const bool large = usual_pixels > 0 ? usual_pixels >= 40 * 40 : spec.in_channels * spec.out_channels <= 96 * 96;
-  return large ? 6 : 4;
+int64_t Square(int64_t side) { return side * side; }
+
+int64_t CountTiles(TileShape shape, const ConvCall& call) {
+  return call.input.batch * CeilDiv(call.placement.out_height, shape.outputs) *
+         CeilDiv(call.placement.out_width, shape.outputs);
 }
 
-// Transformed weights are four or more times as large. Small filters keep them. Large ones are transformed again for
-// each block of tiles, a slice of input channels at a time, which is about as quick as fetching them from memory.
-class WinogradConv final : public ConvKernel {
+// An odd number of lines keeps the planes out of each other's cache sets.
+int64_t PlaneStride(int64_t floats) { return (CeilDiv(floats, kLineFloats) | 1) * kLineFloats; }
+
+// A filter, as one shape of tile needs it.
+struct TiledFilter {
+  TileShape shape;
+  // Of the taps: [panel][tap][input channel][column].
+  PanelLayout layout;
+  // Those taps or, if `transformed`, the same with planes for taps.
+  const float* data = nullptr;
+  bool transformed = false;
+
+  int64_t channels() const { return layout.depth() / kTaps; }
+
+  int64_t PlanesOffset(int64_t panel) const { return layout.offset(panel) / kTaps * Square(shape.weights()); }
+  int64_t PlaneFloats(int64_t panel) const { return channels() * layout.width(panel); }
+
+  void Transform(int64_t panel, Range inputs, const Planes& to) const {
+    const int64_t width = layout.width(panel);
+    TransformsFor(shape).filter(data + layout.offset(panel) + inputs.begin * width, PlaneFloats(panel),
+                                inputs.size() * width, to);
+  }
+
+  // Transforming the filter needs many tiles to repay it; otherwise they should fit the cache.
+  int64_t BlockTiles() const {
+    const int64_t planes = Square(shape.inputs());
+    if (!transformed) return RoundUp(54 * Square(shape.weights()) / planes, kTileRows);
+    const int64_t fitting = CacheFloats() * 3 / 8 / (planes * (channels() + layout.width(0)));
+    return std::clamp<int64_t>(fitting / kTileRows, 2, 8) * kTileRows;
+  }
+};
+
+// Some tiles on their way from the input to the output.
+class TileBlock {
  public:
-  WinogradConv(const ConvSpec& spec, const Filter& filter, int64_t usual_pixels, ThreadPool& pool)
-      : ConvKernel(spec),
-        keeps_planes_(spec.in_channels * spec.out_channels <= 128 * 128),
-        side_(TileSide(spec, usual_pixels)),
-        planes_((side_ + 2) * (side_ + 2)),
-        slices_(keeps_planes_ ? 1 : std::max<int64_t>(spec.in_channels / 64, 1)),
-        transforms_(TransformsFor(side_)),
-        layout_(kTaps * spec.in_channels, spec.out_channels),
-        weights_(layout_.floats() / kTaps * (keeps_planes_ ? planes_ : kTaps)),
-        zeros_(spec.in_channels) {
+  TileBlock(const TiledFilter& filter, const ConvCall& call, Range tiles, const float* zeros)
+      : filter_(filter),
+        call_(call),
+        tiles_(tiles),
+        transforms_(TransformsFor(filter.shape)),
+        side_(filter.shape.inputs()),
+        slices_(filter.transformed ? 1 : std::max<int64_t>(filter.channels() / kSliceChannels, 1)) {
+    const PanelLayout& layout = filter.layout;
+    const int64_t widest = std::max(layout.width(0), layout.width(layout.panels() - 1));
+    int64_t deepest = 0;
+    for (int64_t s = 0; s < slices_; ++s) deepest = std::max(deepest, Slice(s).size());
+    input_stride_ = PlaneStride(tiles.size() * deepest);
+    rows_ = scratch_.Pointers(slices_ * tiles.size());
+    for (int64_t s = 0; s < slices_; ++s) {
+      const Planes planes = {scratch_.Floats(Square(side_) * input_stride_), input_stride_, Slice(s).size()};
+      transforms_.input(call, tiles, Slice(s).begin, zeros, planes);
+      FillPointers(planes.data, planes.channels, tiles.size(), rows_ + s * tiles.size());
+    }
+    sums_.stride = PlaneStride(tiles.size() * widest);
+    sums_.data = scratch_.Floats(Square(side_) * sums_.stride);
+    if (filter.transformed) return;
+    weights_.stride = PlaneStride(deepest * widest);
+    weights_.data = scratch_.Floats(Square(filter.shape.weights()) * weights_.stride);
+  }
+
+  void Finish(int64_t panel) {
+    const PanelLayout& layout = filter_.layout;
+    sums_.channels = layout.width(panel);
+    for (int64_t s = 0; s < slices_; ++s) {
+      if (!filter_.transformed) filter_.Transform(panel, Slice(s), weights_);
+      for (int64_t y = 0; y < side_; ++y) MultiplyRowOfPlanes(panel, s, y);
+    }
+    transforms_.output(sums_, call_, tiles_,
+                       {layout.first_column(panel), std::min(layout.first_column(panel + 1), layout.columns())});
+  }
+
+ private:
+  // A filter is transformed this many input channels at a time, so that its planes stay in the cache.
+  static constexpr int64_t kSliceChannels = 64;
+
+  Range Slice(int64_t index) const { return Part(filter_.channels(), slices_, index, kLineFloats); }
+
+  void MultiplyRowOfPlanes(int64_t panel, int64_t slice, int64_t y) const {
+    const int64_t weights = filter_.shape.weights();
+    const float* planes = filter_.transformed ? filter_.data + filter_.PlanesOffset(panel) : weights_.data;
+    const int64_t stride = filter_.transformed ? filter_.PlaneFloats(panel) : weights_.stride;
+    const RowTable left = {.pointers = rows_ + slice * tiles_.size(),
+                           .rows = tiles_.size(),
+                           .run_length = Slice(slice).size(),
+                           .offset = y * side_ * input_stride_};
+    MultiplyPanel({.left = left,
+                   .panel = planes + std::min(y, weights - 1) * weights * stride,
+                   .width = sums_.channels,
+                   .sums = sums_.data + y * side_ * sums_.stride,
+                   .continues = slice > 0,
+                   .upcoming = filter_.transformed ? NextPixels(y).Part(panel, filter_.layout.panels())
+                                                   : NextTaps(panel).Part(slice * side_ + y, slices_ * side_)},
+                  {side_, input_stride_, stride, sums_.stride, weights});
+  }
+
+  Upcoming NextTaps(int64_t panel) const {
+    return {filter_.data + filter_.layout.offset(panel + 1), filter_.layout.depth() * sums_.channels};
+  }
+
+  // One row of the next tiles' inputs. A transformed filter is read straight through, which the processor foresees.
+  Upcoming NextPixels(int64_t y) const {
+    const Images& input = call_.input;
+    const TileShape shape = filter_.shape;
+    if (input.height * input.width * input.stride <= CacheFloats()) return {};
+    const TileCursor next(call_.placement, shape.outputs, tiles_.end);
+    const int64_t row =
+        next.image * input.height + std::max<int64_t>(next.y * shape.stride + y - call_.placement.pad_top, 0);
+    return {input.data + (row * input.width + next.x * shape.stride) * input.stride,
+            std::min(tiles_.size() * shape.outputs * shape.stride + 2, input.width) * input.stride};
+  }
+
+  const TiledFilter& filter_;
+  const ConvCall& call_;
+  Range tiles_;
+  WinogradTransforms transforms_;
+  int64_t side_;
+  int64_t slices_;
+  Scratch scratch_;
+  // [slice][tile], into the first plane of the transformed input.
+  const float** rows_;
+  int64_t input_stride_;
+  Planes weights_;
+  Planes sums_;
+};
+
+int64_t PixelWork(TileShape shape, const PanelLayout& layout) {
+  return layout.floats() / kTaps * Square(shape.inputs()) / Square(shape.outputs);
+}
+
+void RunTiles(const TiledFilter& filter, const ConvCall& call, const float* zeros, ThreadPool& pool) {
+  const int64_t tiles = CountTiles(filter.shape, call);
+  const int64_t panels = filter.layout.panels();
+  const int64_t work = tiles * Square(filter.shape.outputs) * PixelWork(filter.shape, filter.layout);
+  const int64_t threads = std::min<int64_t>(pool.size(), TaskCount(work, pool));
+  int64_t blocks = CeilDiv(tiles, filter.BlockTiles());
+  // With too few blocks to go round, threads share out the panels, and each transforms the input for itself.
+  const bool by_panels = blocks < threads && panels >= 4 * threads;
+  if (!by_panels) blocks = std::min(RoundUp(blocks, threads), tiles);
+  const int64_t bands = by_panels ? threads : 1;
+  // Whole tiles of rows multiply fastest, where there are enough blocks to stay even.
+  const int64_t grain = blocks >= 4 * threads ? kTileRows : 1;
+  pool.Run(blocks * bands, [&](int64_t task, int) {
+    const Range part = Part(tiles, blocks, task % blocks, grain);
+    if (part.size() == 0) return;
+    TileBlock block(filter, call, part, zeros);
+    for (Range own = Part(panels, bands, task / blocks); own.size() > 0; ++own.begin) block.Finish(own.begin);
+  });
+}
+
+// A small filter is kept transformed, at four to seven times its size.
+class KeptWinogradConv final : public ConvKernel {
+ public:
+  KeptWinogradConv(const ConvSpec& spec, const Filter& filter, TileShape shape, ThreadPool& pool)
+      : ConvKernel(spec), zeros_(spec.in_channels) {
+    const PanelLayout layout(kTaps * spec.in_channels, spec.out_channels);
+    planes_ = FloatBuffer(layout.floats() / kTaps * Square(shape.weights()));
+    filter_ = {shape, layout, planes_.data(), /*transformed=*/true};
     Scratch scratch;
-    float* taps = keeps_planes_ ? scratch.Floats(layout_.floats()) : weights_.data();
-    Pack(filter.Matrix(spec, 0), layout_, taps, pool);
-    if (!keeps_planes_) return;
-    pool.Run(layout_.panels(), [&](int64_t panel, int) {
-      TransformFilter(taps, panel, {0, spec.in_channels}, KeptPlanes(panel));
+    const TiledFilter taps = {shape, layout,
+                              Pack(filter.Matrix(spec, 0), layout, scratch.Floats(layout.floats()), pool).data};
+    pool.Run(layout.panels(), [&](int64_t panel, int) {
+      taps.Transform(panel, {0, spec.in_channels},
+                     {planes_.data() + filter_.PlanesOffset(panel), filter_.PlaneFloats(panel)});
     });
   }
 
   BandNeeds needs() const override {
-    return {.least_pixels = (keeps_planes_ ? 2 * kTileRows : BlockTiles()) * side_ * side_,
-            .row_multiple = side_,
-            .pixel_work = layout_.floats() / 3};
+    const int64_t side = filter_.shape.outputs;
+    return {2 * kTileRows * Square(side), side, PixelWork(filter_.shape, filter_.layout)};
+  }
+
+  void Run(const ConvCall& call, ThreadPool& pool) const override { RunTiles(filter_, call, zeros_.data(), pool); }
+
+ private:
+  FloatBuffer planes_;
+  TiledFilter filter_;
+  std::vector<float> zeros_;
+};
+
+// A large filter is transformed again for each block of tiles, which is about as quick as fetching it from memory at
+// several times the size. Its taps serve any shape of tile, or none, so each call takes the cheapest.
+class FreshWinogradConv final : public ConvKernel {
+ public:
+  FreshWinogradConv(const ConvSpec& spec, const Filter& filter, ThreadPool& pool)
+      : ConvKernel(spec),
+        taps_(filter.Matrix(spec, 0), pool),
+        direct_(MakeDirectConv(spec, {taps_})),
+        zeros_(spec.in_channels) {}
+
+  BandNeeds needs() const override {
+    const TiledFilter filter = FilterFor(spec().x.stride == 1 ? kLargeTile : kStridedTile);
+    const int64_t side = filter.shape.outputs;
+    return {filter.BlockTiles() * Square(side), side, PixelWork(filter.shape, filter.layout)};
   }
 
   void Run(const ConvCall& call, ThreadPool& pool) const override {
-    const Placement& placement = call.placement;
-    const int64_t tiles = call.input.batch * CeilDiv(placement.out_height, side_) * CeilDiv(placement.out_width, side_);
-    const int64_t threads = std::min<int64_t>(pool.size(), TaskCount(tiles * side_ * side_ * needs().pixel_work, pool));
-    int64_t blocks = CeilDiv(tiles, BlockTiles());
-    // With too few blocks to go round, threads share out the panels, and each transforms the input for itself.
-    const bool by_panels = blocks < threads * 1 && layout_.panels() >= 4 * threads;
-    if (!by_panels) blocks = std::min(RoundUp(blocks, threads), tiles);
-    const int64_t bands = by_panels ? threads : 1;
-    const int64_t grain = tiles >= blocks * 2 * kTileRows ? kTileRows : 1;
-    pool.Run(blocks * bands, [&](int64_t task, int) {
-      RunBlock(call, Part(tiles, blocks, task % blocks, grain), Part(layout_.panels(), bands, task / blocks));
-    });
+    const auto cost = [&](TileShape shape) {
+      // In multiply-adds for each pair of channels. Transforming a weight takes as long as about four.
+      const int64_t tiles = CountTiles(shape, call);
+      return tiles * Square(shape.inputs()) +
+             CeilDiv(tiles, FilterFor(shape).BlockTiles()) * 4 * Square(shape.weights());
+    };
+    const TileShape shape = spec().x.stride == 2                           ? kStridedTile
+                            : cost(kSmallTile) * 7 <= cost(kLargeTile) * 8 ? kSmallTile
+                                                                           : kLargeTile;
+    if (call.out_pixels() * kTaps * 7 <= cost(shape) * 8) return direct_->Run(call, pool);
+    RunTiles(FilterFor(shape), call, zeros_.data(), pool);
   }
 
  private:
-  int64_t BlockTiles() const {
-    if (!keeps_planes_) return 54;
-    const int64_t fitting = CacheFloats() * 3 / 8 / (planes_ * (spec().in_channels + layout_.width(0)));
-    return std::clamp<int64_t>(fitting / kTileRows, 2, 8) * kTileRows;
-  }
+  TiledFilter FilterFor(TileShape shape) const { return {shape, taps_.panels().layout, taps_.panels().data}; }
 
-  Range Slice(int64_t index) const { return Part(spec().in_channels, slices_, index, kLineFloats); }
-
-  Planes KeptPlanes(int64_t panel) const {
-    const int64_t inputs = spec().in_channels;
-    return {weights_.data() + layout_.first_column(panel) * inputs * planes_, inputs * layout_.width(panel)};
-  }
-
-  // One line more than the data keeps the planes out of each other's cache sets.
-  static int64_t PlaneStride(int64_t floats) { return (CeilDiv(floats, kLineFloats) | 1) * kLineFloats; }
-
-  void TransformFilter(const float* taps, int64_t panel, Range channels, const Planes& to) const {
-    const int64_t width = layout_.width(panel);
-    transforms_.filter(taps + layout_.offset(panel) + channels.begin * width, spec().in_channels * width,
-                       channels.size() * width, to);
-  }
-
-  void RunBlock(const ConvCall& call, Range tiles, Range panels) const {
-    const int64_t count = tiles.size();
-    const int64_t widest = std::max(layout_.width(0), layout_.width(layout_.panels() - 1));
-    const int64_t deepest =
-        slices_ == 1 ? spec().in_channels : RoundUp(CeilDiv(spec().in_channels, slices_), kLineFloats) + kLineFloats;
-    Scratch scratch;
-    const int64_t input_stride = PlaneStride(count * deepest);
-    float* inputs = scratch.Floats(slices_ * planes_ * input_stride);
-    const float** rows = scratch.Pointers(slices_ * count);
-    for (int64_t s = 0; s < slices_; ++s) {
-      const Planes planes = {inputs + s * planes_ * input_stride, input_stride, Slice(s).size()};
-      transforms_.input(call, tiles, Slice(s).begin, zeros_.data(), planes);
-      for (int64_t t = 0; t < count; ++t) rows[s * count + t] = planes.data + t * planes.channels;
-    }
-
-    Planes sums = {.stride = PlaneStride(count * widest)};
-    sums.data = scratch.Floats(planes_ * sums.stride);
-    Planes filter = {.stride = PlaneStride(deepest * widest)};
-    if (!keeps_planes_) filter.data = scratch.Floats(planes_ * filter.stride);
-    for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
-      sums.channels = layout_.width(panel);
-      for (int64_t s = 0; s < slices_; ++s) {
-        if (keeps_planes_) filter = KeptPlanes(panel);
-        PanelProduct product = {.left = {.pointers = rows + s * count, .rows = count, .run_length = Slice(s).size()},
-                                .panel = filter.data,
-                                .width = sums.channels,
-                                .sums = sums.data,
-                                .continues = s > 0};
-        const Repeats planes = {planes_, input_stride, filter.stride, sums.stride};
-        if (keeps_planes_) {
-          MultiplyKept(product, planes, call, tiles, panel);
-          continue;
-        }
-        TransformFilter(weights_.data(), panel, Slice(s), filter);
-        // The next panel's taps are fetched meanwhile, an equal part under each slice.
-        product.upcoming.floats = layout_.depth() * sums.channels / slices_;
-        product.upcoming.data = weights_.data() + layout_.offset(panel + 1) + s * product.upcoming.floats;
-        MultiplyPanel(product, planes);
-      }
-      const Range channels = {layout_.first_column(panel),
-                              std::min(layout_.first_column(panel + 1), spec().out_channels)};
-      transforms_.output(sums, call, tiles, channels);
-    }
-  }
-
-  // Kept planes are read straight through, which the processor foresees, so the products fetch the next tiles' pixels
-  // instead: a row of them under each row of planes, and an equal part under each panel.
-  void MultiplyKept(PanelProduct product, Repeats planes, const ConvCall& call, Range tiles, int64_t panel) const {
-    const Images& input = call.input;
-    const TileCursor next(call.placement, side_, tiles.end);
-    const bool far = input.height * input.width * input.stride > CacheFloats() && next.image < input.batch;
-    if (!far) return MultiplyPanel(product, planes);
-    planes.count = side_ + 2;
-    product.upcoming.floats = CeilDiv(std::min(tiles.size() * side_ + 2, input.width) * input.stride, layout_.panels());
-    for (int64_t y = 0; y < side_ + 2; ++y) {
-      const int64_t row =
-          next.image * input.height + std::clamp<int64_t>(next.y + y - call.placement.pad_top, 0, input.height - 1);
-      product.upcoming.data =
-          input.data + (row * input.width + next.x) * input.stride + panel * product.upcoming.floats;
-      MultiplyPanel(product, planes);
-      planes.Advance(product, planes.count);
-    }
-  }
-
-  bool keeps_planes_;
-  int64_t side_;
-  int64_t planes_;
-  int64_t slices_;
-  WinogradTransforms transforms_;
-  PanelLayout layout_;
-  // [panel][plane][input channel][column] if the planes are kept, and otherwise the same with taps for planes.
-  FloatBuffer weights_;
+  PackedMatrix taps_;
+  std::unique_ptr<ConvKernel> direct_;
   std::vector<float> zeros_;
 };
 
 }  // namespace
 
 bool SuitsWinograd(const ConvSpec& spec) {
-  const auto is_plain_three = [](const Window& w) { return w.size == 3 && w.stride == 1 && w.dilation == 1; };
-  const int64_t lanes = VectorLanes();
-  return spec.groups == 1 && is_plain_three(spec.y) && is_plain_three(spec.x) &&
-         spec.in_channels >= std::max<int64_t>(lanes, 8) && spec.out_channels >= std::max<int64_t>(lanes / 2, 4);
+  const auto fits = [&](const Window& w) {
+    return w.size == 3 && w.stride == spec.x.stride && w.stride <= 2 && w.dilation == 1;
+  };
+  // The transforms must be shared by enough channels, and the more so where less is saved.
+  const int64_t least = std::max<int64_t>(VectorLanes(), 8) * (spec.x.stride == 1 ? 1 : 4);
+  return spec.groups == 1 && fits(spec.y) && fits(spec.x) && spec.in_channels >= least &&
+         spec.out_channels >= (spec.x.stride == 1 ? least / 2 : least);
 }
 
 std::unique_ptr<ConvKernel> MakeWinogradConv(const ConvSpec& spec, const Filter& filter, int64_t usual_pixels,
                                              ThreadPool& pool) {
-  return std::make_unique<WinogradConv>(spec, filter, usual_pixels, pool);
+  const int64_t pairs = spec.in_channels * spec.out_channels;
+  if (pairs > 128 * 128) return std::make_unique<FreshWinogradConv>(spec, filter, pool);
+  // Larger tiles need fewer products but more weights, and waste more at the edges, so they suit large images. Where
+  // the size is not known, few channels suggest one.
+  const bool large = usual_pixels > 0 ? usual_pixels >= Square(40) : pairs <= Square(96);
+  const TileShape shape = spec.x.stride == 2 ? kStridedTile : large ? kLargeTile : kSmallTile;
+  return std::make_unique<KeptWinogradConv>(spec, filter, shape, pool);
 }
 
 }  // namespace pirlift::cpu

@@ -16,17 +16,16 @@ HWY_BEFORE_NAMESPACE();
 namespace pirlift::cpu::HWY_NAMESPACE {
 namespace {
 
-// Polynomials are evaluated at 0, at m / 2 pairs of opposite points, and at infinity, in that order. Points near 1 that
+// Polynomials are evaluated at 0, at some pairs of opposite points, and at infinity, in that order. Points near 1 that
 // are each other's inverses lose the least precision.
-template <int kM>
+template <int kPairs>
 struct Points {
-  static constexpr int kPairs = kM / 2;
   using Coefficients = std::array<double, kPairs + 1>;
 
   static constexpr double At(int pair) {
-    constexpr double kFour[] = {std::numbers::sqrt2 / 2, std::numbers::sqrt2, 0};
-    constexpr double kSix[] = {1, 0.5, 2};
-    return kM == 4 ? kFour[pair] : kSix[pair];
+    constexpr double kTwo[] = {std::numbers::sqrt2 / 2, std::numbers::sqrt2, 0};
+    constexpr double kThree[] = {1, 0.5, 2};
+    return kPairs == 2 ? kTwo[pair] : kThree[pair];
   }
 
   // The product of (z - point^2) over the pairs other than `skipped`, lowest power first.
@@ -40,7 +39,7 @@ struct Points {
   }
 
   struct Pair {
-    std::array<float, kM> powers;
+    std::array<float, 2 * kPairs + 1> powers;
     std::array<float, kPairs + 1> others_vanish;
     // Makes the interpolating polynomial 1 at the point.
     float norm;
@@ -59,14 +58,14 @@ struct Points {
       }
       table[pair].norm = static_cast<float>(1 / (pair < kPairs ? 2 * point * point * value : value));
       double power = 1;
-      for (int k = 0; k < kM; ++k, power *= point) table[pair].powers[k] = static_cast<float>(power);
+      for (int k = 0; k <= 2 * kPairs; ++k, power *= point) table[pair].powers[k] = static_cast<float>(power);
     }
     return table;
   }
 };
 
-template <int kM>
-constexpr auto kPoints = Points<kM>::Table();
+template <int kPairs>
+constexpr auto kPoints = Points<kPairs>::Table();
 
 // The factors are constants, so these tests cost nothing.
 HWY_INLINE Vec Times(float factor, Vec value) { return factor == 1 ? value : Splat(factor) * value; }
@@ -76,99 +75,118 @@ HWY_INLINE Vec AddTimes(Vec sum, float factor, Vec value) {
   return factor == -1 ? sum - value : hn::MulAdd(Splat(factor), value, sum);
 }
 
-// The monic polynomial's coefficients times every second value.
-template <int kDegree, size_t kCount>
+// The monic polynomial's coefficients times every second sample, where samples are `kSpacing` values apart.
+template <int kDegree, int kSpacing, size_t kCount>
 HWY_INLINE Vec Alternate(const std::array<float, kCount>& coefficients, const Vec* values) {
-  Vec sum = values[2 * kDegree];
+  Vec sum = values[2 * kSpacing * kDegree];
   PIRLIFT_UNROLL
-  for (int k = 0; k < kDegree; ++k) sum = AddTimes(sum, coefficients[k], values[2 * k]);
+  for (int k = 0; k < kDegree; ++k) sum = AddTimes(sum, coefficients[k], values[2 * kSpacing * k]);
   return sum;
 }
 
-// Stores a vector and steps on to the next one's place.
+template <class T>
+HWY_INLINE void Step(T*& pointer, int64_t stride) {
+  if (__builtin_constant_p(stride)) {
+    pointer += stride;
+  } else {
+    Advance(pointer, stride);
+  }
+}
+
+// These two move a vector and step on to the next one's place.
 HWY_INLINE void Put(Vec value, float*& to, int64_t stride) {
   Store(value, to);
-  if (__builtin_constant_p(stride)) {
-    to += stride;
-  } else {
-    Advance(to, stride);
-  }
+  Step(to, stride);
+}
+
+HWY_INLINE Vec Take(const float*& from, int64_t stride) {
+  const Vec value = Load(from);
+  Step(from, stride);
+  return value;
 }
 
 // Each of these three transforms one line of a tile.
-template <int kM>
+template <int kM, int kStride>
 HWY_INLINE void FilterLine(Vec g0, Vec g1, Vec g2, float* to, int64_t stride) {
-  Put(Times(kPoints<kM>[kM / 2].norm, g0), to, stride);
-  PIRLIFT_UNROLL
-  for (int pair = 0; pair < kM / 2; ++pair) {
-    const auto& point = kPoints<kM>[pair];
-    const Vec even = Times(point.norm, AddTimes(g0, point.powers[2], g2));
-    Put(AddTimes(even, point.norm * point.powers[1], g1), to, stride);
-    Put(AddTimes(even, -point.norm * point.powers[1], g1), to, stride);
-  }
-  Put(g2, to, stride);
-}
-
-template <int kM>
-HWY_INLINE void InputLine(const Vec (&line)[kM + 2], float* to, int64_t stride) {
   constexpr int kPairs = kM / 2;
-  Put(Alternate<kPairs>(kPoints<kM>[kPairs].others_vanish, line), to, stride);
+  Put(Times(kPoints<kPairs>[kPairs].norm, g0), to, stride);
   PIRLIFT_UNROLL
   for (int pair = 0; pair < kPairs; ++pair) {
-    const auto& point = kPoints<kM>[pair];
-    const Vec even = Alternate<kPairs - 1>(point.others_vanish, line + 2);
-    const Vec odd = Alternate<kPairs - 1>(point.others_vanish, line + 1);
+    const auto& point = kPoints<kPairs>[pair];
+    const Vec even = Times(point.norm, kStride == 1 ? AddTimes(g0, point.powers[2], g2) : g0);
+    const Vec odd = kStride == 1 ? g1 : g2;
+    Put(AddTimes(even, point.norm * point.powers[1], odd), to, stride);
+    Put(AddTimes(even, -point.norm * point.powers[1], odd), to, stride);
+  }
+  Put(g2, to, stride);
+  if (kStride == 2) Put(g1, to, stride);
+}
+
+template <int kM, int kStride>
+HWY_INLINE void InputLine(const Vec* line, float* to, int64_t stride) {
+  constexpr int kPairs = kM / 2;
+  Put(Alternate<kPairs, kStride>(kPoints<kPairs>[kPairs].others_vanish, line), to, stride);
+  PIRLIFT_UNROLL
+  for (int pair = 0; pair < kPairs; ++pair) {
+    const auto& point = kPoints<kPairs>[pair];
+    const Vec even = Alternate<kPairs - 1, kStride>(point.others_vanish, line + 2 * kStride);
+    const Vec odd = Alternate<kPairs - 1, kStride>(point.others_vanish, line + kStride);
     Put(AddTimes(even, point.powers[1], odd), to, stride);
     Put(AddTimes(even, -point.powers[1], odd), to, stride);
   }
-  Put(Alternate<kPairs>(kPoints<kM>[kPairs].others_vanish, line + 1), to, stride);
+  Put(Alternate<kPairs, kStride>(kPoints<kPairs>[kPairs].others_vanish, line + kStride), to, stride);
+  PIRLIFT_UNROLL
+  for (int k = 0; k < (kStride - 1) * kM; ++k) Put(line[2 * k + 1], to, stride);
 }
 
-template <int kM>
+template <int kM, int kStride>
 HWY_INLINE void OutputLine(const float* from, int64_t stride, Vec (&line)[kM][1]) {
-  line[0][0] = Load(from);
-  line[kM - 1][0] = Load(from + (kM + 1) * stride);
+  constexpr int kPairs = kM / 2;
+  line[0][0] = Take(from, stride);
   PIRLIFT_UNROLL
-  for (int pair = 0; pair < kM / 2; ++pair) {
-    const Vec plus = Load(from + (2 * pair + 1) * stride);
-    const Vec minus = Load(from + (2 * pair + 2) * stride);
+  for (int pair = 0; pair < kPairs; ++pair) {
+    const Vec plus = Take(from, stride);
+    const Vec minus = Take(from, stride);
     PIRLIFT_UNROLL
     for (int k = 0; k < kM; ++k) {
-      const float power = kPoints<kM>[pair].powers[k];
+      const float power = kPoints<kPairs>[pair].powers[k];
       const Vec both = k % 2 == 0 ? plus + minus : plus - minus;
-      line[k][0] = pair == 0 && k > 0 && k < kM - 1 ? Times(power, both) : AddTimes(line[k][0], power, both);
+      line[k][0] = pair == 0 && k > 0 ? Times(power, both) : AddTimes(line[k][0], power, both);
     }
   }
+  line[kM - 1][0] += Take(from, stride);
+  PIRLIFT_UNROLL
+  for (int k = 0; k < (kStride - 1) * kM; ++k) line[k][0] += Take(from, stride);
 }
 
-template <int kM>
+template <int kM, int kStride>
 void TransformFilter(const float* taps, int64_t tap_stride, int64_t count, const Planes& to) {
-  constexpr int kSide = kM + 2;
+  constexpr int kSide = TileShape{kM, kStride}.weights();
   const int64_t stride = to.stride;
   for (int64_t i = 0; i < count; i += kLanes) {
     HWY_ALIGN float half[kSide][3][kLanes];
     PIRLIFT_UNROLL
     for (int x = 0; x < 3; ++x) {
       const float* column = taps + x * tap_stride + i;
-      FilterLine<kM>(Load(column), Load(column + 3 * tap_stride), Load(column + 6 * tap_stride),
-                     &half[0][0][0] + x * kLanes, 3 * kLanes);
+      FilterLine<kM, kStride>(Load(column), Load(column + 3 * tap_stride), Load(column + 6 * tap_stride),
+                              &half[0][0][0] + x * kLanes, 3 * kLanes);
     }
     float* row = to.data + i;
     for (int y = 0; y < kSide; ++y, row += kSide * stride) {
-      FilterLine<kM>(Load(half[y][0]), Load(half[y][1]), Load(half[y][2]), row, stride);
+      FilterLine<kM, kStride>(Load(half[y][0]), Load(half[y][1]), Load(half[y][2]), row, stride);
     }
   }
 }
 
-template <int kM>
+template <int kM, int kStride>
 void TransformInput(const ConvCall& call, Range tiles, int64_t first_channel, const float* zeros, const Planes& to) {
-  constexpr int kSide = kM + 2;
+  constexpr int kSide = TileShape{kM, kStride}.inputs();
   const Images input = call.input;
   const Planes planes = to;
   TileCursor tile(call.placement, kM, tiles.begin);
   for (int64_t t = 0; t < tiles.size(); ++t, tile.Next()) {
-    const int64_t top = tile.y - call.placement.pad_top;
-    const int64_t left = tile.x - call.placement.pad_left;
+    const int64_t top = tile.y * kStride - call.placement.pad_top;
+    const int64_t left = tile.x * kStride - call.placement.pad_left;
     const float* pixels[kSide][kSide];
     for (int y = 0; y < kSide; ++y) {
       const int64_t first = ((tile.image * input.height + top + y) * input.width + left) * input.stride + first_channel;
@@ -190,21 +208,21 @@ void TransformInput(const ConvCall& call, Range tiles, int64_t first_channel, co
       for (int y = 0; y < kSide; ++y) {
         PIRLIFT_UNROLL
         for (int x = 0; x < kSide; ++x) line[x] = Load(pixels[y][x] + channel);
-        InputLine<kM>(line, half + y * kSide * kLanes, kLanes);
+        InputLine<kM, kStride>(line, half + y * kSide * kLanes, kLanes);
       }
       float* column = planes.data + t * planes.channels + channel;
       for (int x = 0; x < kSide; ++x, column += planes.stride) {
         PIRLIFT_UNROLL
         for (int y = 0; y < kSide; ++y) line[y] = Load(half + (y * kSide + x) * kLanes);
-        InputLine<kM>(line, column, kSide * planes.stride);
+        InputLine<kM, kStride>(line, column, kSide * planes.stride);
       }
     }
   }
 }
 
-template <int kM>
+template <int kM, int kStride>
 void TransformOutput(const Planes& from, const ConvCall& call, Range tiles, Range channels) {
-  constexpr int kSide = kM + 2;
+  constexpr int kSide = TileShape{kM, kStride}.inputs();
   const Planes planes = from;
   TileCursor tile(call.placement, kM, tiles.begin);
   for (int64_t t = 0; t < tiles.size(); ++t, tile.Next()) {
@@ -215,14 +233,14 @@ void TransformOutput(const Planes& from, const ConvCall& call, Range tiles, Rang
       Vec line[kM][1];
       const float* column = planes.data + t * planes.channels + channel - channels.begin;
       for (int x = 0; x < kSide; ++x, column += planes.stride) {
-        OutputLine<kM>(column, kSide * planes.stride, line);
+        OutputLine<kM, kStride>(column, kSide * planes.stride, line);
         PIRLIFT_UNROLL
         for (int y = 0; y < kM; ++y) Store(line[y][0], half + (y * kSide + x) * kLanes);
       }
       const int64_t lanes = std::min(channels.end - channel, kLanes);
       int64_t pixel = (tile.image * tile.height + tile.y) * tile.width + tile.x;
       for (int64_t y = 0; y < rows; ++y, pixel += tile.width) {
-        OutputLine<kM>(half + y * kSide * kLanes, kLanes, line);
+        OutputLine<kM, kStride>(half + y * kSide * kLanes, kLanes, line);
         if (columns == kM && lanes == kLanes) {
           FinishVectors(line, call.output, pixel, channel, kLanes);
         } else {
@@ -233,12 +251,16 @@ void TransformOutput(const Planes& from, const ConvCall& call, Range tiles, Rang
   }
 }
 
-template <int kM>
-constexpr WinogradTransforms kTransforms = {&TransformFilter<kM>, &TransformInput<kM>, &TransformOutput<kM>};
+template <int kM, int kStride>
+constexpr WinogradTransforms kTransforms = {&TransformFilter<kM, kStride>, &TransformInput<kM, kStride>,
+                                            &TransformOutput<kM, kStride>};
 
 }  // namespace
 
-WinogradTransforms TransformsFor(int64_t m) { return m == 4 ? kTransforms<4> : kTransforms<6>; }
+WinogradTransforms TransformsFor(TileShape shape) {
+  if (shape == kStridedTile) return kTransforms<kStridedTile.outputs, 2>;
+  return shape == kSmallTile ? kTransforms<kSmallTile.outputs, 1> : kTransforms<kLargeTile.outputs, 1>;
+}
 
 }  // namespace pirlift::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -246,7 +268,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pirlift::cpu {
 
-WinogradTransforms TransformsFor(int64_t m) { return PIRLIFT_SIMD(TransformsFor)(m); }
+WinogradTransforms TransformsFor(TileShape shape) { return PIRLIFT_SIMD(TransformsFor)(shape); }
 
 }  // namespace pirlift::cpu
 #endif

@@ -1,5 +1,5 @@
-// The three transforms of Winograd's F(m x m, 3 x 3), which yields a tile of m x m outputs from (m + 2)^2 products for
-// each pair of channels. Transformed data is a series of planes, one for each of those products.
+// The three transforms of Winograd's algorithm for 3 x 3 kernels, which makes a square tile of outputs from few
+// products for each pair of channels. Transformed data is a series of planes, one for each of those products.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,22 @@
 #include "kernels/cpu/dense/conv_kernel.h"
 
 namespace pirlift::cpu {
+
+// Lengths along one side of a tile. With stride 1 the algorithm is F(outputs, 3). With stride 2, the outer taps meet
+// the even inputs as F(outputs, 2), and then the middle tap meets each odd input as it is.
+struct TileShape {
+  int64_t outputs = 0;
+  int64_t stride = 1;
+
+  constexpr int64_t inputs() const { return (outputs - 1) * stride + 3; }
+  // The products past the last of these share it.
+  constexpr int64_t weights() const { return outputs + 2; }
+  constexpr bool operator==(const TileShape&) const = default;
+};
+
+constexpr TileShape kSmallTile = {4, 1};
+constexpr TileShape kLargeTile = {6, 1};
+constexpr TileShape kStridedTile = {5, 2};
 
 // [plane][tile][channels], with the planes `stride` floats apart.
 struct Planes {
@@ -17,8 +33,8 @@ struct Planes {
 
 // Steps through the tiles' top left outputs, by image, row and column.
 struct TileCursor {
-  TileCursor(const Placement& placement, int64_t m, int64_t tile)
-      : side(m), height(placement.out_height), width(placement.out_width) {
+  TileCursor(const Placement& placement, int64_t outputs, int64_t tile)
+      : side(outputs), height(placement.out_height), width(placement.out_width) {
     const int64_t across = CeilDiv(width, side);
     const int64_t down = CeilDiv(height, side);
     image = tile / across / down;
@@ -53,7 +69,7 @@ struct WinogradTransforms {
   void (*output)(const Planes& from, const ConvCall& call, Range tiles, Range channels);
 };
 
-// m is 4 or 6.
-WinogradTransforms TransformsFor(int64_t m);
+// For one of the three shapes above.
+WinogradTransforms TransformsFor(TileShape shape);
 
 }  // namespace pirlift::cpu
