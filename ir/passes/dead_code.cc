@@ -4,8 +4,10 @@ namespace pirlift {
 namespace {
 
 bool IsUnused(const Operation& op) {
-  const Values results = op.results();
-  return std::all_of(results.begin(), results.end(), [](const Value* value) { return value->users().empty(); });
+  for (const Values& slot : op.result_slots()) {
+    if (std::any_of(slot.begin(), slot.end(), [](const Value* value) { return !value->users().empty(); })) return false;
+  }
+  return true;
 }
 
 void Sweep(Block& block) {
@@ -29,6 +31,19 @@ bool HasEffect(const Operation& op) {
     }
   }
   return op.schema().Has(Trait::kEffect);
+}
+
+void EraseIfUnused(Operation& op) {
+  for (List<Operation*> pending = {&op}; !pending.empty();) {
+    Operation* next = pending.back();
+    pending.pop_back();
+    if (!IsUnused(*next) || HasEffect(*next)) continue;
+    for (const Value* operand : next->operands()) {
+      if (operand->producer() != nullptr && !pending.Contains(operand->producer()))
+        pending.push_back(operand->producer());
+    }
+    next->Erase();
+  }
 }
 
 void RemoveDeadCode(Program& program) {

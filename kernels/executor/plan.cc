@@ -23,6 +23,12 @@ bool Leaves(const Value& value) {
                      [](const Operation* user) { return user->Is("fetch") || user->Is("builtin.set_parameter"); });
 }
 
+// An embedding table is only ever copied from, row by row, so it can stay in its file however it is aligned.
+bool OnlyLookedUp(const Value& weight) {
+  return std::all_of(weight.users().begin(), weight.users().end(),
+                     [&](const Operation* user) { return user->Is("embedding") && user->operand("x") != &weight; });
+}
+
 class Planner {
  public:
   Planner(const Program& program, std::string_view device, Plan& plan)
@@ -55,7 +61,8 @@ class Planner {
       const auto weight = program_.weights().find(NameOf(op));
       Require(weight != program_.weights().end(), "the weight ", Quoted(NameOf(op)), " is not loaded");
       (op.attr("updated").AsBool() ? plan_.variables : plan_.constants)
-          .push_back({NameOf(op), Define(op.result()), weight->second.Aligned()});
+          .push_back({NameOf(op), Define(op.result()),
+                      OnlyLookedUp(*op.result()) ? weight->second : weight->second.Aligned()});
     }
   }
 

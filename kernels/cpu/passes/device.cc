@@ -1,16 +1,43 @@
+#include "ir/passes/common_subexpressions.h"
 #include "ir/passes/dead_code.h"
+#include "ir/passes/fold_shapes.h"
+#include "ir/passes/hoist_invariants.h"
+#include "ir/passes/identities.h"
+#include "kernels/cpu/passes/passes.h"
 #include "kernels/executor/compiled_model.h"
 #include "kernels/executor/fold_constants.h"
 
-namespace pirlift {
+namespace pirlift::cpu {
 namespace {
 
 void Optimize(Program& program, ThreadPool& pool) {
-  FoldConstants(program, pool);
-  RemoveDeadCode(program);
+  FoldShapes(program);
+  // Inference has recorded what the ops require, and the ops that replace them require no more.
+  const Constraints::Conditional nothing_new(program.constraints());
+  const auto fold = [&](Program& folded) { FoldConstants(folded, pool); };
+  const std::function<void(Program&)> passes[] = {
+      MeasureInputsInstead, ApplyIdentities, fold, HoistInvariants, MergeCommonSubexpressions, FuseBatchedProducts,
+      MakeChannelsLast,     ApplyIdentities, fold, FuseWeightedOps, FuseElementwiseOps,        FuseConcatenations};
+  for (const auto& pass : passes) {
+    pass(program);
+    RemoveDeadCode(program);
+  }
 }
 
 const DeviceTable kDevices = {{"cpu", Optimize}};
 
 }  // namespace
-}  // namespace pirlift
+
+void ReplaceByFused(Program& program, Value* value, std::shared_ptr<Payload> payload, const Values& operands,
+                    const Location& source) {
+  Builder builder(program, *value->producer());
+  builder.set_location(source);
+  Operation& fused = builder.Insert(OpDraft("builtin.fused", {operands}));
+  fused.set_payload(std::move(payload));
+  fused.SetResultTypes(0, {value->type()});
+  fused.result()->set_name(value->name());
+  value->ReplaceUsesWith(fused.result());
+  EraseIfUnused(*value->producer());
+}
+
+}  // namespace pirlift::cpu

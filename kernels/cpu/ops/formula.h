@@ -1,0 +1,45 @@
+// Elementwise f32 arithmetic as a short program, run over tiles that stay in the first-level cache.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/cpu/dense/epilogue.h"
+
+namespace pirlift::cpu {
+
+struct Instruction {
+  enum class Code : uint8_t {
+    kAdd,
+    kSubtract,
+    kMultiply,
+    kDivide,
+    kMaximum,
+    kMinimum,
+    kMultiplyAdd,  // a * b + c
+    kPrelu,        // a < 0 ? a * b : a
+    kAffine,       // a * alpha + beta
+    kActivate,     // `activation`, with its alpha and beta
+    kQuantize,     // clamp(a * alpha rounded to even, low, high) * beta
+    kExp,
+    kSqrt,
+    kRsqrt,
+    kAbs,
+    kReciprocal,
+  };
+
+  Code code;
+  // Which values it reads: a formula numbers its operands first, then each instruction's result.
+  int a = 0;
+  int b = -1;
+  int c = -1;
+  Activation activation = Activation::kNone;
+  float alpha = 0;
+  float beta = 0;
+  float low = 0;
+  float high = 0;
+};
+
+// One instruction on `count` elements. `out` may be any of the operands.
+void Apply(const Instruction& instruction, const float* a, const float* b, const float* c, float* out, int64_t count);
+
+}  // namespace pirlift::cpu

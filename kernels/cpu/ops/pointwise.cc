@@ -1,0 +1,171 @@
+#include "kernels/cpu/ops/pointwise.h"
+
+#include <array>
+
+#include "kernels/cpu/dense/memory.h"
+#include "kernels/cpu/ops/rows.h"
+#include "kernels/reference/support/strided.h"
+
+namespace pirlift::cpu {
+namespace {
+
+constexpr int64_t kTile = 1024;
+
+RowWalk WalkOf(const Ints& shape, const Ints& repeats, const Ints& out_shape) {
+  const Ints own = StridesOf(shape);
+  Ints sizes = out_shape.Slice(0, out_shape.count() - shape.count());
+  Ints strides(sizes.size(), 0);
+  for (int64_t axis = -shape.count(); axis < 0; ++axis) {
+    const int64_t repeat = repeats.empty() || shape[axis] == 1 ? 1 : repeats[axis];
+    sizes = std::move(sizes) + Ints{out_shape[axis] / repeat, repeat};
+    strides = std::move(strides) + Ints{shape[axis] == 1 ? 0 : own[axis], 0};
+  }
+  return {sizes, {strides}};
+}
+
+// How an operand's elements line up with the result's.
+class Source {
+ public:
+  Source(const Ints& shape, const Ints& repeats, const Ints& out_shape)
+      : walk_(WalkOf(shape, repeats, out_shape)), size_(Product(shape)), total_(Product(out_shape)) {}
+
+  // What all of a task's tiles share. An operand that simply repeats is laid out once, a period longer than a tile.
+  float* Begin(const float* data, Scratch& scratch) const {
+    if (size_ == total_) return nullptr;
+    float* buffer = scratch.Floats(2 * kTile);
+    if (IsShortCycle()) Copy(data, 0, std::min(total_, kTile + size_), buffer);
+    return buffer;
+  }
+
+  const float* Tile(const float* data, int64_t begin, int64_t count, float* buffer) const {
+    if (size_ == total_) return data + begin;
+    if (IsShortCycle()) return buffer + begin % size_;
+    if (IsCycle() && begin % size_ + count <= size_) return data + begin % size_;
+    Copy(data, begin, count, buffer);
+    return buffer;
+  }
+
+ private:
+  bool IsCycle() const { return size_ == 1 || (walk_.length() == size_ && walk_.step(0) == 1); }
+  bool IsShortCycle() const { return size_ <= kTile && IsCycle(); }
+
+  void Copy(const float* data, int64_t begin, int64_t count, float* to) const {
+    const int64_t length = walk_.length();
+    int64_t skip = begin % length;
+    walk_.Visit(begin / length, CeilDiv(begin + count, length), [&](const RowWalk::Offsets& at) {
+      const int64_t taken = std::min(length - skip, count);
+      to = walk_.step(0) == 0 ? std::fill_n(to, taken, data[at[0]]) : std::copy_n(data + at[0] + skip, taken, to);
+      count -= taken;
+      skip = 0;
+    });
+  }
+
+  RowWalk walk_;
+  int64_t size_;
+  int64_t total_;
+};
+
+}  // namespace
+
+class Pointwise::Tiles final : public Producer::Launch {
+ public:
+  Tiles(const Pointwise& formula, OperandTypes operands) : formula_(formula) {
+    const Ints shape = ToSizes(formula.Infer(operands));
+    total_ = Product(shape);
+    columns_ = shape.empty() ? 1 : shape.back();
+    for (int i = 0; i < formula.repeats_.size(); ++i)
+      sources_.emplace_back(ToSizes(operands[i].shape), formula.repeats_[i], shape);
+    for (const Instruction& instruction : formula.instructions_) {
+      const bool slow =
+          instruction.activation > Activation::kHardSigmoid || instruction.code >= Instruction::Code::kExp;
+      cost_ += slow ? 4 : 1;
+    }
+  }
+
+  void Run(OperandTensors operands, Rows out) const override {
+    std::array<const float*, kMostValues> data;
+    for (int i = 0; i < sources_.size(); ++i) data[i] = operands[i].data<float>();
+    // Tasks meet at cache lines.
+    operands.context.ParallelFor(CeilDiv(total_, kLineFloats), kLineFloats * cost_ / 4,
+                                 [&](int64_t begin, int64_t end) {
+                                   RunRange(data.data(), begin * kLineFloats, std::min(end * kLineFloats, total_), out);
+                                 });
+  }
+
+ private:
+  void RunRange(const float* const* data, int64_t begin, int64_t end, Rows out) const {
+    const std::vector<Instruction>& instructions = formula_.instructions_;
+    const auto count = static_cast<int>(sources_.size());
+    Scratch scratch;
+    std::array<float*, kMostValues> source_buffers;
+    for (int i = 0; i < count; ++i) source_buffers[i] = sources_[i].Begin(data[i], scratch);
+    float* buffers = scratch.Floats(kTile * std::ssize(instructions));
+    std::array<const float*, kMostValues + 1> slots = {};
+    const float** values = slots.data() + 1;  // so that an absent operand, -1, is null
+    for (; begin < end; begin += kTile) {
+      const int64_t length = std::min(kTile, end - begin);
+      for (int i = 0; i < count; ++i) values[i] = sources_[i].Tile(data[i], begin, length, source_buffers[i]);
+      for (size_t i = 0; i < instructions.size(); ++i) {
+        const Instruction& step = instructions[i];
+        const bool direct = i + 1 == instructions.size() && out.stride == columns_;
+        float* result = direct ? out.data + begin : buffers + formula_.buffers_[i] * kTile;
+        Apply(step, values[step.a], values[step.b], values[step.c], result, length);
+        values[count + i] = result;
+      }
+      if (const float* result = values[count + instructions.size() - 1]; result != out.data + begin)
+        Scatter(result, begin, length, out);
+    }
+  }
+
+  void Scatter(const float* tile, int64_t begin, int64_t count, Rows out) const {
+    const int64_t column = begin % columns_;
+    const int64_t head = std::min(count, (columns_ - column) % columns_);
+    std::copy_n(tile, head, out.data + begin / columns_ * out.stride + column);
+    const int64_t rows = (count - head) / columns_;
+    float* to = out.data + CeilDiv(begin, columns_) * out.stride;
+    CopyRows(tile + head, columns_, to, out.stride, rows, columns_);
+    std::copy(tile + head + rows * columns_, tile + count, to + rows * out.stride);
+  }
+
+  const Pointwise& formula_;
+  std::vector<Source> sources_;
+  int64_t total_;
+  int64_t columns_;
+  int64_t cost_ = 1;
+};
+
+Pointwise::Pointwise(std::vector<Ints> repeats, std::vector<Instruction> instructions, std::string description)
+    : repeats_(std::move(repeats)), instructions_(std::move(instructions)), description_(std::move(description)) {
+  // A buffer is free again after the last read of what it holds.
+  std::vector<size_t> busy_until;
+  for (size_t i = 0; i < instructions_.size(); ++i) {
+    const auto free = std::find_if(busy_until.begin(), busy_until.end(), [&](size_t last) { return last <= i; });
+    buffers_.push_back(static_cast<int>(free - busy_until.begin()));
+    if (free == busy_until.end()) busy_until.push_back(i);
+    const auto value = static_cast<int>(repeats_.size() + i);
+    for (size_t j = i + 1; j < instructions_.size(); ++j) {
+      const Instruction& later = instructions_[j];
+      if (later.a == value || later.b == value || later.c == value) busy_until[buffers_.back()] = j;
+    }
+  }
+}
+
+Shape Pointwise::Infer(OperandTypes operands) const {
+  Shape shape;
+  for (int i = 0; i < repeats_.size(); ++i) {
+    Shape own = operands[i].shape;
+    for (int64_t axis = 0; axis < repeats_[i].count(); ++axis) own[axis] = own[axis] * repeats_[i][axis];
+    shape = operands.context.Broadcast(shape, own, "the operands");
+  }
+  return shape;
+}
+
+std::unique_ptr<Producer::Launch> Pointwise::Plan(OperandTypes operands) const {
+  return std::make_unique<Tiles>(*this, operands);
+}
+
+double Pointwise::Flops(OperandTypes operands) const {
+  return static_cast<double>(Product(Infer(operands)).value() * std::ssize(instructions_));
+}
+
+}  // namespace pirlift::cpu

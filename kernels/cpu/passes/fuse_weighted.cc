@@ -1,0 +1,180 @@
+#include "ir/passes/channel_map.h"
+#include "kernels/cpu/ops/conv_chain.h"
+#include "kernels/cpu/ops/linear.h"
+#include "kernels/cpu/passes/instructions.h"
+#include "kernels/cpu/passes/passes.h"
+
+namespace pirlift::cpu {
+namespace {
+
+std::vector<float> Floats(const Reals& numbers) { return {numbers.begin(), numbers.end()}; }
+
+// Gathers the ops after a weighted one into a Tail, for as long as they come in an order that an epilogue has.
+class TailReader {
+ public:
+  TailReader(const Program& program, Value* first, Values& operands)
+      : program_(program), last_(first), channels_(first->type().dim(-1).value()), operands_(operands) {
+    const ChannelMap before = ReadChannelMaps();
+    if (before.Scales()) tail_.weight_scale = Floats(before.scale);
+    if (before.Shifts()) tail_.bias = Floats(before.shift);
+    ReadResidual();
+    ReadActivation();
+    if (const ChannelMap after = ReadChannelMaps(); after.Scales() || after.Shifts()) {
+      tail_.scale = Floats(after.scale);
+      tail_.shift = Floats(after.shift);
+      tail_.description += " affine";
+    }
+    tail_.epilogue.residual_last = tail_.residual < 0 && ReadResidual();
+  }
+
+  Value* last() const { return last_; }
+  const Tail& tail() const { return tail_; }
+
+ private:
+  // Null if there is none, or if fusing it would lose or gain a LoD.
+  const Operation* Next() const {
+    const Operation* op = OnlyUser(last_);
+    return op != nullptr && op->schema().rule != nullptr && !op->results().empty() &&
+                   SameShape(op->results()[0]->type().lod, last_->type().lod)
+               ? op
+               : nullptr;
+  }
+
+  ChannelMap ReadChannelMaps() {
+    ChannelMap whole(channels_);
+    while (const Operation* op = Next()) {
+      const std::optional<ChannelMap> next = ChannelMap::Of(program_, *op, last_, last_->type().rank() - 1, channels_);
+      if (!next || !next->IsFinite()) break;
+      whole.Append(*next);
+      last_ = op->result();
+    }
+    return whole;
+  }
+
+  bool ReadResidual() {
+    const Operation* op = Next();
+    const std::optional<Instruction> instruction = op == nullptr ? std::nullopt : InstructionFor(*op);
+    if (!instruction || instruction->code != Instruction::Code::kAdd) return false;
+    Value* other = op->operands()[op->operands()[0] == last_ ? 1 : 0];
+    if (!SameShape(other->type().shape, last_->type().shape) || !other->type().lod.empty()) return false;
+    tail_.residual = operands_.count();
+    operands_.push_back(other);
+    return Take(*op);
+  }
+
+  bool ReadActivation() {
+    const Operation* op = Next();
+    const std::optional<Instruction> instruction = op == nullptr ? std::nullopt : InstructionFor(*op);
+    if (!instruction) return false;
+    if (const Tensor* slopes =
+            instruction->code == Instruction::Code::kPrelu ? program_.ConstantOf(op->operand("alpha")) : nullptr) {
+      tail_.epilogue.activation = Activation::kLeakyRelu;
+      tail_.slopes = Floats(slopes->size() == 1 ? Reals(channels_, slopes->ToReals()[0]) : slopes->ToReals());
+      return Take(*op);
+    }
+    if (instruction->code != Instruction::Code::kActivate) return false;
+    tail_.epilogue = {.activation = instruction->activation, .alpha = instruction->alpha, .beta = instruction->beta};
+    return Take(*op);
+  }
+
+  bool Take(const Operation& op) {
+    tail_.description += " " + op.name();
+    last_ = op.result();
+    return true;
+  }
+
+  const Program& program_;
+  Value* last_;
+  int64_t channels_;
+  Values& operands_;
+  Tail tail_;
+};
+
+bool HasWeights(const Program& program, const Operation& op, std::string_view param) {
+  const Tensor* weights = program.ConstantOf(op.operand(param));
+  return weights != nullptr && weights->size() > 0 && op.operands().size() == 2 && IsF32(op.operands()[0]) &&
+         IsF32(op.operands()[1]);
+}
+
+bool IsLinear(const Program& program, const Operation& op) {
+  return op.Is("matmul") && HasWeights(program, op, "y") && op.operand("y")->type().rank() == 2 &&
+         !op.attr("transpose_x").AsBool();
+}
+
+bool IsConv(const Program& program, const Operation& op) {
+  if (!IsConv2d(op) || !HasWeights(program, op, "filter") || ChannelAxisOf(op) == 1) return false;
+  const Ints paddings = op.attr("paddings").AsInts();
+  return std::all_of(paddings.begin(), paddings.end(), [](int64_t padding) { return padding >= 0; });
+}
+
+// Squeeze-and-excitation's gate, and a transposition from NCHW, cost less as the convolution reads its input.
+ConvChain::Input AbsorbInput(const Program& program, Values& operands) {
+  Value* input = operands[0];
+  if (Value* planar = BeforeTranspose(input, kToChannelsLast)) {
+    const auto& users = input->users();
+    if (!std::all_of(users.begin(), users.end(), [](const Operation* user) { return IsConv2d(*user); })) return {};
+    operands[0] = planar;
+    return {.planar = true};
+  }
+  const Operation* multiply = OnlyUser(input) == nullptr ? nullptr : ProducerNamed(input, "multiply");
+  for (Value* gate : multiply == nullptr ? Values() : multiply->operands()) {
+    Value* image = OtherOperand(*multiply, gate);
+    const Shape& shape = input->type().shape;
+    const Shape& sizes = gate->type().shape;
+    if (SameShape(image->type().shape, shape) && SameShape(sizes.Slice(1), {1, 1, shape[3]}) &&
+        program.ConstantOf(gate) == nullptr) {
+      operands = {image, gate};
+      return {.gate = 1};
+    }
+  }
+  return {};
+}
+
+void Replace(Program& program, Value* value, std::shared_ptr<Producer> producer, const Values& operands,
+             const Location& source) {
+  ReplaceByFused(program, value, std::make_shared<Assembly>(std::vector<Assembly::Part>{{std::move(producer)}}),
+                 operands, source);
+}
+
+void FuseLinear(Program& program, Operation& op) {
+  Values operands = {op.operand("x")};
+  const TailReader reader(program, op.result(), operands);
+  Replace(
+      program, reader.last(),
+      std::make_shared<Linear>(*program.ConstantOf(op.operand("y")), op.attr("transpose_y").AsBool(), reader.tail()),
+      operands, op.location());
+}
+
+void FuseConv(Program& program, Operation& op) {
+  Values operands = {op.operands()[0]};
+  const ConvChain::Input input = AbsorbInput(program, operands);
+  const TailReader reader(program, op.result(), operands);
+  Replace(program, reader.last(),
+          std::make_shared<ConvChain>(op, *program.ConstantOf(op.operand("filter")), input, reader.tail()), operands,
+          op.location());
+}
+
+void JoinChains(Program& program, Operation& op) {
+  const std::shared_ptr<ConvChain> next = ProducerOf<ConvChain>(&op);
+  if (!next || !next->ReadsInputAsItIs() || OnlyUser(op.operands()[0]) == nullptr) return;
+  const Operation* before = op.operands()[0]->producer();
+  const std::shared_ptr<ConvChain> chain = ProducerOf<ConvChain>(before);
+  if (!chain) return;
+  chain->Append(*next, before->operands().count());
+  Replace(program, op.result(), chain, before->operands() + op.operands().Slice(1), before->location());
+}
+
+}  // namespace
+
+void FuseWeightedOps(Program& program) {
+  std::vector<Operation*> weighted;
+  program.body().Walk([&](Operation& op) {
+    if (IsLinear(program, op) || IsConv(program, op)) weighted.push_back(&op);
+  });
+  // From the end, so that where two branches meet in an addition, the later one takes it.
+  for (auto op = weighted.rbegin(); op != weighted.rend(); ++op)
+    ((*op)->Is("matmul") ? FuseLinear : FuseConv)(program, **op);
+  program.body().Walk([&](Operation& op) { JoinChains(program, op); });
+}
+
+}  // namespace pirlift::cpu
