@@ -84,8 +84,7 @@ class ConvTest : public DenseTest {
       const int64_t depth = spec.group_inputs() * spec.taps();
       const float* weights = Random(depth * spec.out_channels, 1 / std::sqrt(static_cast<float>(depth)));
       const float* scale = Sometimes() ? Random(spec.out_channels) : nullptr;
-      convs.emplace_back(spec, Misaligned(weights, depth * spec.out_channels), scale, AnyPool(),
-                         OneOf({0, 100, 10000}));
+      convs.emplace_back(spec, Misaligned(weights, depth * spec.out_channels), scale, AnyPool());
       Placement placement;
       PlaceAxis(spec.y, spec.transposed, picture.height, placement.pad_top, placement.out_height);
       PlaceAxis(spec.x, spec.transposed, picture.width, placement.pad_left, placement.out_width);
@@ -151,7 +150,7 @@ TEST_F(ConvTest, ThreeByThree) {
   for (int trial = 0; trial < 60; ++trial) {
     StartTrial(trial);
     const Window window = {3, OneOf({1, 1, 2})};
-    const int64_t least = window.stride == 1 ? 1 : 60;
+    const int64_t least = window.stride == 1 ? 1 : 32;
     const ConvSpec spec = {least + Between(2, 40), least + Between(0, 40), 1, window, window};
     ASSERT_TRUE(Agrees({spec}, Between(1, 2), Between(1, 26), Between(1, 26))) << trial;
   }

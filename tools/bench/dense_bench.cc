@@ -43,7 +43,7 @@ void Convolution(benchmark::State& state) {
   const int64_t out_side = CeilDiv(side, window.stride);
   const int64_t weights = spec.out_channels * spec.group_inputs() * spec.taps();
   ThreadPool pool(1);
-  const Conv conv(spec, RandomFloats(weights).data(), nullptr, pool, out_side * out_side);
+  const Conv conv(spec, RandomFloats(weights).data(), nullptr, pool);
   const FloatBuffer input = RandomFloats(side * side * spec.in_channels);
   const FloatBuffer bias = RandomFloats(spec.out_channels);
   const FloatBuffer output(out_side * out_side * spec.out_channels);

@@ -13,21 +13,21 @@
 namespace pirlift::cpu {
 namespace {
 
-std::unique_ptr<ConvKernel> MakeKernel(ConvSpec spec, const Filter& filter, int64_t usual_pixels, ThreadPool& pool) {
-  if (spec.transposed) return MakeKernel(PhaseSpec(spec), {PhaseWeights(spec, filter).data()}, 0, pool);
+std::unique_ptr<ConvKernel> MakeKernel(ConvSpec spec, const Filter& filter, ThreadPool& pool) {
+  if (spec.transposed) return MakeKernel(PhaseSpec(spec), {PhaseWeights(spec, filter).data()}, pool);
   if (spec.groups > 1 && spec.group_inputs() == 1) {
     // Several outputs for each input channel are made from as many copies of it.
     spec.in_channels = spec.groups = spec.out_channels;
     return MakeDepthwiseConv(spec, filter);
   }
-  return SuitsWinograd(spec) ? MakeWinogradConv(spec, filter, usual_pixels, pool)
+  return SuitsWinograd(spec) ? MakeWinogradConv(spec, filter, pool)
                              : MakeDirectConv(spec, filter.PackGroups(spec, pool));
 }
 
 }  // namespace
 
-Conv::Conv(const ConvSpec& spec, const void* weights, const float* out_scale, ThreadPool& pool, int64_t usual_pixels)
-    : spec_(spec), kernel_(MakeKernel(spec, {weights, out_scale}, usual_pixels, pool)) {}
+Conv::Conv(const ConvSpec& spec, const void* weights, const float* out_scale, ThreadPool& pool)
+    : spec_(spec), kernel_(MakeKernel(spec, {weights, out_scale}, pool)) {}
 
 void Conv::Run(const Images& input, const Placement& placement, const Output& output, ThreadPool& pool) const {
   const ConvStage stage = {this, placement, output.epilogue};

@@ -19,8 +19,7 @@ class Conv {
  public:
   // `weights` are floats in Paddle's order, [out][in / groups][y][x] or, if transposed, [in][out / groups][y][x]. They
   // need no alignment, and are not used afterwards. `out_scale`, if not null, multiplies each output channel's.
-  // `usual_pixels`, the likely output height times width if known, only helps to choose the algorithm.
-  Conv(const ConvSpec& spec, const void* weights, const float* out_scale, ThreadPool& pool, int64_t usual_pixels = 0);
+  Conv(const ConvSpec& spec, const void* weights, const float* out_scale, ThreadPool& pool);
 
   const ConvSpec& spec() const { return spec_; }
 

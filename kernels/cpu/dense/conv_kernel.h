@@ -63,8 +63,7 @@ std::unique_ptr<ConvKernel> MakeDirectConv(const ConvSpec& spec, std::vector<Pac
 std::unique_ptr<ConvKernel> MakeDepthwiseConv(const ConvSpec& spec, const Filter& filter);
 
 bool SuitsWinograd(const ConvSpec& spec);
-std::unique_ptr<ConvKernel> MakeWinogradConv(const ConvSpec& spec, const Filter& filter, int64_t usual_pixels,
-                                             ThreadPool& pool);
+std::unique_ptr<ConvKernel> MakeWinogradConv(const ConvSpec& spec, const Filter& filter, ThreadPool& pool);
 
 // Copies any input to plain pixels, with each channel repeated to make `out_channels`. It has no epilogue.
 class Gather final : public ConvKernel {

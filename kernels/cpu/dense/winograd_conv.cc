@@ -11,6 +11,8 @@ constexpr int64_t kTaps = 9;
 
 int64_t Square(int64_t side) { return side * side; }
 
+TileShape LargestTile(const ConvSpec& spec) { return spec.x.stride == 1 ? kLargeTile : kStridedTile; }
+
 int64_t CountTiles(TileShape shape, const ConvCall& call) {
   return call.input.batch * CeilDiv(call.placement.out_height, shape.outputs) *
          CeilDiv(call.placement.out_width, shape.outputs);
@@ -165,11 +167,12 @@ void RunTiles(const TiledFilter& filter, const ConvCall& call, const float* zero
   });
 }
 
-// A small filter is kept transformed, at four to seven times its size.
+// A small filter is kept transformed, at several times its size. Few channels go with large images.
 class KeptWinogradConv final : public ConvKernel {
  public:
-  KeptWinogradConv(const ConvSpec& spec, const Filter& filter, TileShape shape, ThreadPool& pool)
+  KeptWinogradConv(const ConvSpec& spec, const Filter& filter, ThreadPool& pool)
       : ConvKernel(spec), zeros_(spec.in_channels) {
+    const TileShape shape = LargestTile(spec);
     const PanelLayout layout(kTaps * spec.in_channels, spec.out_channels);
     planes_ = FloatBuffer(layout.floats() / kTaps * Square(shape.weights()));
     filter_ = {shape, layout, planes_.data(), /*transformed=*/true};
@@ -206,7 +209,7 @@ class FreshWinogradConv final : public ConvKernel {
         zeros_(spec.in_channels) {}
 
   BandNeeds needs() const override {
-    const TiledFilter filter = FilterFor(spec().x.stride == 1 ? kLargeTile : kStridedTile);
+    const TiledFilter filter = FilterFor(LargestTile(spec()));
     const int64_t side = filter.shape.outputs;
     return {filter.BlockTiles() * Square(side), side, PixelWork(filter.shape, filter.layout)};
   }
@@ -245,15 +248,9 @@ bool SuitsWinograd(const ConvSpec& spec) {
          spec.out_channels >= (spec.x.stride == 1 ? least / 2 : least);
 }
 
-std::unique_ptr<ConvKernel> MakeWinogradConv(const ConvSpec& spec, const Filter& filter, int64_t usual_pixels,
-                                             ThreadPool& pool) {
-  const int64_t pairs = spec.in_channels * spec.out_channels;
-  if (pairs > 128 * 128) return std::make_unique<FreshWinogradConv>(spec, filter, pool);
-  // Larger tiles need fewer products but more weights, and waste more at the edges, so they suit large images. Where
-  // the size is not known, few channels suggest one.
-  const bool large = usual_pixels > 0 ? usual_pixels >= Square(40) : pairs <= Square(96);
-  const TileShape shape = spec.x.stride == 2 ? kStridedTile : large ? kLargeTile : kSmallTile;
-  return std::make_unique<KeptWinogradConv>(spec, filter, shape, pool);
+std::unique_ptr<ConvKernel> MakeWinogradConv(const ConvSpec& spec, const Filter& filter, ThreadPool& pool) {
+  if (spec.in_channels * spec.out_channels > 64 * 64) return std::make_unique<FreshWinogradConv>(spec, filter, pool);
+  return std::make_unique<KeptWinogradConv>(spec, filter, pool);
 }
 
 }  // namespace pirlift::cpu
