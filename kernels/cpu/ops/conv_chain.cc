@@ -30,7 +30,6 @@ struct ConvChain::Stage {
     op = &holder.Insert(nullptr, source.schema(), std::move(args), source.location());
     spec.transposed = source.name().ends_with("transpose");
     const WindowGeometry g = Over(holder.args()[0]->type().shape);
-    if (IsStatic(g.output.spatial)) declared_pixels = Product(g.output.spatial).value();
     spec.groups = g.groups;
     spec.in_channels = spec.transposed ? filter.dim(0) : filter.dim(1) * g.groups;
     spec.out_channels = g.output.channels.value();
@@ -52,7 +51,6 @@ struct ConvChain::Stage {
   Block holder;  // of a copy of the op, which has left the program
   const Operation* op;
   ConvSpec spec;
-  int64_t declared_pixels = 0;
   Tensor filter;  // until it is packed
   Tail tail;
   std::optional<Conv> conv;
@@ -128,7 +126,7 @@ Shape ConvChain::Infer(OperandTypes operands) const { return Geometries(operands
 
 void ConvChain::Prepare(ThreadPool& pool) {
   for (const std::unique_ptr<Stage>& stage : stages_) {
-    stage->conv.emplace(stage->spec, stage->filter.bytes(), stage->tail.WeightScale(), pool, stage->declared_pixels);
+    stage->conv.emplace(stage->spec, stage->filter.bytes(), stage->tail.WeightScale(), pool);
     ReleaseMappedPages(stage->filter);
     stage->filter = {};
   }
