@@ -1,4 +1,4 @@
-#include "kernels/executor/kernel.h"
+#include "kernels/reference/support/movement.h"
 
 namespace pirlift {
 namespace {
@@ -17,7 +17,59 @@ void RandomRouting(KernelContext& k) {
   }
 }
 
-const KernelTable kKernels = {{"random_routing", PIRLIFT_FLOATS(RandomRouting)}};
+// Numbers out of range, like the -1 of a dropped token, are not counted.
+void NumberCount(KernelContext& k) {
+  const int64_t range = k.Int("upper_range");
+  auto* counts = k.WriteZeroed<int64_t>("out");
+  for (int64_t number : k.In("numbers").ToInts()) {
+    if (number >= 0 && number < range) ++counts[number];
+  }
+}
+
+// Lists the tokens by expert. Each expert's stretch fills from its end.
+void AssignPos(KernelContext& k) {
+  const Ints experts = k.In("x").ToInts();
+  Ints ends = k.In("cum_count").ToInts();
+  const int64_t length = k.OutShape("out")[0];
+  auto* out = k.WriteZeroed<int64_t>("out");
+  for (int64_t token = 0; token < experts.count(); ++token) {
+    if (experts[token] < 0) continue;
+    int64_t& end = ends[experts[token]];
+    Require(end > 0 && end <= length, "cum_count and eff_num_len leave no room for token ", token);
+    out[--end] = token;
+  }
+}
+
+// The workers draw on each expert's capacity in turn.
+void LimitByCapacity(KernelContext& k) {
+  Ints left = k.In("capacity").ToInts();
+  const Ints wanted = k.In("expert_count").ToInts();
+  auto* granted = k.Write<int64_t>("out");
+  for (int64_t i = 0; i < wanted.count(); ++i) {
+    int64_t& capacity = left[i % left.count()];
+    granted[i] = std::max<int64_t>(std::min(wanted[i], capacity), 0);
+    capacity -= granted[i];
+  }
+}
+
+// The tokens that come after an expert is full get -1.
+void PruneGateByCapacity(KernelContext& k) {
+  Ints left = k.In("expert_count").ToInts();
+  auto* out = k.Write<int64_t>("out_gate_idx");
+  for (int64_t expert : k.In("gate_idx").ToInts()) {
+    const bool fits = expert >= 0 && left[CheckId(expert, left.count())] > 0;
+    if (fits) --left[expert];
+    *out++ = fits ? expert : -1;
+  }
+}
+
+const KernelTable kKernels = {
+    {"random_routing", PIRLIFT_FLOATS(RandomRouting)},
+    {"number_count", NumberCount},
+    {"assign_pos", AssignPos},
+    {"limit_by_capacity", LimitByCapacity},
+    {"prune_gate_by_capacity", PruneGateByCapacity},
+};
 
 }  // namespace
 }  // namespace pirlift

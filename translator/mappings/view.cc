@@ -1,9 +1,11 @@
-#include "translator/legacy/legacy_op.h"
+#include "translator/mappings/view.h"
+
+#include "translator/legacy/translator.h"
 
 namespace pirlift {
 namespace {
 
-void ConvertSqueeze(LegacyOp& op) { op.Emit(op.Draft()); }
+void ConvertSqueeze(LegacyOp& op) { EmitKeepingZeroRank(op, op.Draft()); }
 
 // The old op always gives a matrix, of the axes before `axis` by the rest.
 Term FlattenToMatrix(Term x, int64_t axis) {
@@ -19,4 +21,13 @@ void ConvertFlatten(LegacyOp& op) { op.Bind("Out", FlattenToMatrix(op.In("X"), o
 const ConverterTable kConverters = {{"squeeze", ConvertSqueeze}, {"flatten", ConvertFlatten}};
 
 }  // namespace
+
+void EmitKeepingZeroRank(LegacyOp& op, OpDraft draft) {
+  const Term out = op.Emit(std::move(draft))["out"];
+  const VarDesc* declared = op.Declared("Out");
+  if (out.rank() > 0 || declared == nullptr || !declared->shape.empty()) return;
+  op.translator().Write(op.desc().Output("Out")[0], out);
+  op.Keep("Out");
+}
+
 }  // namespace pirlift
