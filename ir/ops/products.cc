@@ -1,6 +1,6 @@
 #include "ir/ops/products.h"
 
-#include "ir/ops/terms.h"
+#include "ir/ops/support/formulas.h"
 
 namespace pirlift {
 namespace {
@@ -44,12 +44,6 @@ void InferKron(RuleContext& c) {
 }
 
 const RuleTable kRules = {{"matmul", InferMatMul}, {"dot", InferDot}, {"cross", InferCross}, {"kron", InferKron}};
-
-Term OperandOfRank(const Expansion& e, std::string_view param, int64_t rank) {
-  const Term operand = e.In(param);
-  Require(operand.rank() == rank, param, " must have rank ", rank, ", but is ", operand.type());
-  return operand;
-}
 
 void ExpandBmm(Expansion& e) { e.Set("out", MatMul(OperandOfRank(e, "x", 3), OperandOfRank(e, "y", 3))); }
 void ExpandMv(Expansion& e) { e.Set("out", MatMul(OperandOfRank(e, "x", 2), OperandOfRank(e, "vec", 1))); }

@@ -1,6 +1,6 @@
 #include "ir/ops/quantize.h"
 
-#include "ir/ops/terms.h"
+#include "ir/ops/support/formulas.h"
 #include "ir/shape/rule.h"
 
 namespace pirlift {
@@ -89,7 +89,7 @@ void ExpandRangeQuantize(Expansion& e) {
 }
 
 void ExpandDequantizeMaxAbs(Expansion& e) {
-  const Term scale = Reshape(e.In("scale"), Ints{});
+  const Term scale = Item(e.In("scale"));
   e.Set("out", Cast(e.In("x"), scale.dtype()) * scale / e.Real("max_range"));
 }
 
@@ -103,7 +103,7 @@ void ExpandChannelWiseDequantize(Expansion& e) {
   Term out = x * Reshape(scales[0], Ints(x.rank() - axis, 1).Replaced(0, -1));
   auto range = static_cast<double>(LargestLevel(bits[0]));
   if (scales.size() == 2) {
-    out = out * Reshape(scales[1], Ints{});
+    out = out * Item(scales[1]);
     range *= static_cast<double>(LargestLevel(bits[1]));
   }
   e.Set("out", out / range);
@@ -146,7 +146,7 @@ Term Quantizer::Dequantize(Term levels, Term scale) const {
 }
 
 Term AbsMax(Term x, int64_t axis) {
-  const Term magnitude = x.Op("abs");
+  const Term magnitude = Abs(x);
   if (axis < 0) return Reshape(magnitude.Op("max", {Ints{}, false}), Ints{1});
   const Ints others = Iota(x.rank()).Without(axis);
   return others.empty() ? magnitude : magnitude.Op("max", {others, false});
@@ -154,7 +154,7 @@ Term AbsMax(Term x, int64_t axis) {
 
 MovingAbsMax::MovingAbsMax(Term x, Term old_accum, Term old_state, double rate) {
   Require(old_accum && old_state, "it needs InAccum and InState unless is_test is set");
-  accum = old_accum * rate + Cast(Reshape(AbsMax(x), Ints{}), old_accum.dtype());
+  accum = old_accum * rate + Cast(Item(AbsMax(x)), old_accum.dtype());
   state = old_state * rate + 1;
   scale = Reshape(accum / state, Ints{1});
 }

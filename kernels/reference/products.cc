@@ -2,16 +2,10 @@
 
 #include "kernels/executor/kernel.h"
 #include "kernels/reference/support/gemm.h"
-#include "kernels/reference/support/strided.h"
+#include "kernels/reference/support/matrices.h"
 
 namespace pirlift {
 namespace {
-
-// For each matrix of the broadcast `batch`, the index of the operand's matrix that it uses.
-Ints MatrixIndices(const Tensor& operand, const Ints& batch) {
-  const Ints own = operand.shape().Slice(0, -2);
-  return Broadcasted(Tensor::FromInts(DType::kI64, own, Iota(Product(own))), batch).ToInts();
-}
 
 template <class T>
 void MatMul(KernelContext& k) {

@@ -1,5 +1,6 @@
 #include "ir/ops/products.h"
 
+#include "ir/ops/support/formulas.h"
 #include "translator/legacy/legacy_op.h"
 
 namespace pirlift {
@@ -43,7 +44,7 @@ void ConvertDot(LegacyOp& op) {
 // The mean over the image of each product of a channel of X and a channel of Y.
 void ConvertFsp(LegacyOp& op) {
   const Term x = FlattenFrom(op.In("X"), 2);
-  op.Bind("Out", MatMul(x, FlattenFrom(op.In("Y"), 2), false, true) / Cast(SizeOf(x, 2), x.dtype()));
+  op.Bind("Out", MatMul(x, FlattenFrom(op.In("Y"), 2), false, true) / LengthOf(x, 2));
 }
 
 // Correlates each row of X, taken as a circle, with the same row of Y, centred.
@@ -62,9 +63,9 @@ void ConvertConvShift(LegacyOp& op) {
 void ConvertCosSim(LegacyOp& op) {
   const Term x = FlattenFrom(op.In("X"), 1);
   const Term y = FlattenFrom(op.In("Y"), 1);
-  const Term x_norm = Sum(x * x, {1}, true).Op("sqrt");
-  const Term y_norm = Sum(y * y, {1}, true).Op("sqrt");
-  op.Bind("Out", Sum(x * y, {1}, true) / (x_norm * y_norm));
+  const Term x_norm = Sqrt(Sum(x * x, {1}, true));
+  const Term y_norm = Sqrt(Sum(y * y, {1}, true));
+  op.Bind("Out", WithLodOf(Sum(x * y, {1}, true) / (x_norm * y_norm), op.In("X")));
   op.Bind("XNorm", x_norm);
   op.Bind("YNorm", y_norm);
 }

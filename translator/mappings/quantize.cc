@@ -1,5 +1,6 @@
 #include "ir/ops/quantize.h"
 
+#include "ir/ops/support/formulas.h"
 #include "translator/legacy/legacy_op.h"
 #include "translator/legacy/translator.h"
 
@@ -76,7 +77,7 @@ Term LearnScaleInWindow(LegacyOp& op) {
   Require(length > 0, "window_size must be positive");
   const Term current = AbsMax(op.In("X"));
   const Term last = op.In("InScale");
-  const Term step = Reshape(op.In("Iter"), Ints{});
+  const Term step = Item(op.In("Iter"));
   const Term positions = Arange(Scalar(op.builder(), length, step.dtype()));
   const Term is_slot = Equal(positions, Binary("remainder", step, static_cast<double>(length)));
   const Term zeros = FullLike(Cast(positions, current.dtype()), 0);
@@ -86,7 +87,7 @@ Term LearnScaleInWindow(LegacyOp& op) {
   op.Bind("OutScales", window);
   const Term dropped = Sum(Where(is_slot, old_window, zeros));
   const Term largest = AbsMax(Where(positions < Maximum(step, 1), window, zeros));
-  return Where(last < current, current, Where((last - dropped).Op("abs") < 1e-6, largest, last));
+  return Where(last < current, current, Where(Abs(last - dropped) < 1e-6, largest, last));
 }
 
 void ConvertRangeQuantize(LegacyOp& op) {

@@ -1,0 +1,271 @@
+#include "ir/ops/losses.h"
+
+#include <bit>
+#include <cmath>
+
+#include "ir/ops/products.h"
+#include "ir/ops/support/formulas.h"
+#include "ir/shape/rule.h"
+
+namespace pirlift {
+namespace {
+
+Term LabelLike(const Expansion& e, Term input, std::string_view param = "label") {
+  RequireSameShape(input, e.In(param), "the input and the label");
+  return e.In(param);
+}
+
+void ExpandBceLoss(Expansion& e) {
+  constexpr double kLeastLog = -100;
+  const Term p = e.In("input");
+  const Term label = LabelLike(e, p);
+  e.Set("out", Maximum(Log(1 - p), kLeastLog) * (label - 1) - Maximum(Log(p), kLeastLog) * label);
+}
+
+void ExpandSigmoidCrossEntropy(Expansion& e) {
+  const Term x = e.In("x");
+  const Term label = LabelLike(e, x);
+  const Term loss = e.Has("pos_weight") ? x * (1 - label) + Softplus(-x) * e.In("pos_weight") : Softplus(x) - x * label;
+  e.Set("out", loss * SigmoidLossWeights(label, e.Int("ignore_index"), e.Bool("normalize")));
+}
+
+void ExpandSoftmaxCrossEntropy(Expansion& e) {
+  const Term x = e.In("input");
+  const int64_t axis = e.Axis("axis", x.rank());
+  const bool logits = e.Bool("use_softmax");
+  const Term log_probability = logits ? x.Op("log_softmax", {axis}) : Log(x);
+  e.Set("softmax", logits ? x.Op("softmax", {axis}) : x);
+  const Term loss = CrossEntropy(log_probability, e.In("label"), e.Bool("soft_label"), axis, e.Int("ignore_index"));
+  e.Set("loss", WithLodOf(loss, x));
+}
+
+void ExpandNllLoss(Expansion& e) {
+  const Term x = e.In("input");
+  const HardLabels labels(x, e.In("label"), 1, e.Int("ignore_index"));
+  Term weights = Cast(labels.counted, x.dtype());
+  if (const Term by_class = e.In("weight")) {
+    weights = weights * ReshapeLike(by_class.Op("index_select", {FlattenFrom(labels.index, 0), 0}), weights);
+  }
+  const Term loss = Masked(-labels.Pick(x), labels.counted) * weights;
+  const std::string& reduction = e.String("reduction");
+  const Term total = reduction == "none" ? ScalarLike(x, 0) : Sum(weights);
+  e.Set("total_weight", total);
+  if (reduction == "none") return e.Set("out", Squeeze(loss, {1}));
+  Require(reduction == "sum" || reduction == "mean", "there is no reduction ", Quoted(reduction));
+  e.Set("out", reduction == "sum" ? Sum(loss) : Sum(loss) / Where(Equal(total, 0), 1, total));
+}
+
+void ExpandKlDivLoss(Expansion& e) {
+  const Term x = e.In("x");
+  const Term target = LabelLike(e, x);
+  const Term loss =
+      e.Bool("log_target") ? Exp(target) * (target - x) : Where(target <= 0, 0, target * (Log(target) - x));
+  const std::string& reduction = e.String("reduction");
+  if (reduction == "none") return e.Set("out", loss);
+  if (reduction == "mean") return e.Set("out", Mean(loss));
+  Require(reduction == "sum" || reduction == "batchmean", "there is no reduction ", Quoted(reduction));
+  e.Set("out", reduction == "sum" || x.rank() == 0 ? Sum(loss) : Sum(loss) / Maximum(LengthOf(x, 0), 1));
+}
+
+void ExpandLogLoss(Expansion& e) {
+  const Term p = e.In("input");
+  const Term label = LabelLike(e, p);
+  e.Set("out", -(Log(p + e.Real("epsilon")) * label) - Log(1 - p + e.Real("epsilon")) * (1 - label));
+}
+
+void ExpandHingeLoss(Expansion& e) {
+  const Term x = e.In("logits");
+  e.Set("loss", Relu(1 - x * (2 * LabelLike(e, x, "labels") - 1)));
+}
+
+void ExpandHuberLoss(Expansion& e) {
+  const Term residual = -e.In("input") + LabelLike(e, e.In("input"));
+  e.Set("residual", residual);
+  e.Set("out", Huber(residual, e.Real("delta")));
+}
+
+void ExpandIdentityLoss(Expansion& e) {
+  enum Reduction { kSum, kMean, kNone };
+  const int64_t reduction = e.Int("reduction");
+  Require(reduction >= kSum && reduction <= kNone, "reduction must be 0, 1 or 2, not ", reduction);
+  const Term x = e.In("x");
+  e.Set("out", reduction == kSum ? Sum(x) : reduction == kMean ? Mean(x) : x);
+}
+
+void ExpandLabelSmooth(Expansion& e) {
+  const Term label = e.In("label");
+  const double epsilon = e.Real("epsilon");
+  const Term prior = e.Has("prior_dist") ? FlattenFrom(e.In("prior_dist"), 0) : 1 / LengthOf(label, -1);
+  e.Set("out", label * (1 - epsilon) + prior * epsilon);
+}
+
+// For each row of `x` [N,D], the outputs of the linear layer's units that the same row of `units` [N,K] names.
+Term SelectedLogits(Term x, Term units, Term weight, Term bias) {
+  Term logits = MatMul(units.Op("embedding", {weight}), Unsqueeze(x, {2}));
+  if (bias) logits = logits + units.Op("embedding", {Reshape(bias, Ints{-1, 1})});
+  return Flatten(logits, 1, 2);
+}
+
+// The tree nodes that lead to each label, padded with negative numbers, and the branch taken at each.
+struct TreePaths {
+  Term nodes;
+  Term branches;
+};
+
+// In the default tree, label + num_classes spells the path in binary.
+TreePaths DefaultTreePaths(Term label, int64_t classes) {
+  Require(classes >= 2, "num_classes must be at least 2");
+  Ints powers(std::bit_width(static_cast<uint64_t>(classes - 1)));
+  for (int64_t i = 0; i < powers.count(); ++i) powers[i] = int64_t{1} << i;
+  const Term leaves = Cast(Reshape(label, Ints{-1, 1}), DType::kI64) + static_cast<double>(classes);
+  const Term prefixes = Binary("floor_divide", leaves, IntVector(label.builder(), powers));
+  return {Binary("floor_divide", prefixes, 2) - 1, Binary("remainder", prefixes, 2)};
+}
+
+void ExpandHSigmoidLoss(Expansion& e) {
+  constexpr double kLargestLogit = 40;
+  const Term x = OperandOfRank(e, "x", 2);
+  const TreePaths paths =
+      e.Has("path") ? TreePaths{e.In("path"), e.In("code")} : DefaultTreePaths(e.In("label"), e.Int("num_classes"));
+  const Term on_path = Equal(Cast(paths.nodes < 0, DType::kI32).Op("cumsum", {1}), 0);
+  const Term raw = SelectedLogits(x, Masked(paths.nodes, on_path), e.In("w"), e.In("bias"));
+  // As in Paddle, each step past the end of a path adds log 2.
+  const Term logits = Masked(raw.Op("clip", {-kLargestLogit, kLargestLogit}), on_path);
+  const Term softplus = Softplus(logits);
+  e.Set("out", WithLodOf(Sum(softplus - Where(Equal(paths.branches, 0), 0, logits), {1}, true), x));
+  e.Set("pre_out", softplus);
+  e.Set("w_out", e.In("w"));
+}
+
+// The distribution of the classes that nce draws as noise.
+class NoiseSampler {
+ public:
+  explicit NoiseSampler(const Expansion& e)
+      : kind_(e.Int("sampler")), classes_(static_cast<double>(e.Int("num_total_classes"))) {
+    Require(kind_ >= kUniform && kind_ <= kCustom, "sampler must be 0, 1 or 2, not ", kind_);
+    if (kind_ == kCustom) probabilities_ = Cast(Reshape(e.In("custom_dist_probs"), Ints{-1}), DType::kF64);
+  }
+
+  // The classes at these points of the cumulative distribution.
+  Term Quantiles(Term points) const {
+    const Term found = kind_ == kUniform      ? points * classes_
+                       : kind_ == kLogUniform ? Exp(points * std::log(classes_)) - 1
+                                              : probabilities_.Op("cumsum").Op("searchsorted", {points, false, true});
+    return Minimum(Cast(found, DType::kI64), classes_ - 1);
+  }
+
+  Term Probability(Term samples) const {
+    if (kind_ == kCustom) return Flatten(samples.Op("embedding", {Unsqueeze(probabilities_, {1})}), 1, 2);
+    const Term number = Cast(samples, DType::kF64);
+    return kind_ == kUniform ? ScalarLike(number, 1 / classes_) : Log((number + 2) / (number + 1)) / std::log(classes_);
+  }
+
+ private:
+  enum Kind { kUniform, kLogUniform, kCustom };
+
+  int64_t kind_;
+  double classes_;
+  Term probabilities_;
+};
+
+void ExpandNce(Expansion& e) {
+  Builder& b = e.builder();
+  const Term x = OperandOfRank(e, "input", 2);
+  const Term label = Cast(e.In("label").rank() == 1 ? Unsqueeze(e.In("label"), {1}) : e.In("label"), DType::kI64);
+  const NoiseSampler sampler(e);
+  const int64_t count = e.Int("num_neg_samples");
+  const Ints fixed = e.IntList("custom_neg_classes");
+  const Terms shape = {SizeOf(x, 0), Scalar(b, count, DType::kI64)};
+  const Term noise = fixed.empty() ? sampler.Quantiles(b.Op("uniform", {shape, DType::kF64, 0.0, 1.0, e.Int("seed")}))
+                                   : IntVector(b, fixed).Op("expand", {shape});
+  const Term samples = Concat({label, noise}, 1);
+  const Term model = Sigmoid(SelectedLogits(x, samples, e.In("weight"), e.In("bias")));
+  const Term expected = Cast(sampler.Probability(samples), x.dtype()) * static_cast<double>(count);
+  const Term is_true_class = Arange(SizeOf(samples, 1)) < SizeOf(label, 1);
+  const Term cost = -Sum(Log(Where(is_true_class, model, expected) / (model + expected)), {1}, true);
+  e.Set("cost", e.Has("sample_weight") ? cost * Reshape(e.In("sample_weight"), Ints{-1, 1}) : cost);
+  e.Set("sample_logits", model);
+  e.Set("sample_labels", samples);
+}
+
+const ExpansionTable kExpansions = {
+    {"bce_loss", ExpandBceLoss},
+    {"sigmoid_cross_entropy_with_logits", ExpandSigmoidCrossEntropy},
+    {"cross_entropy_with_softmax", ExpandSoftmaxCrossEntropy},
+    {"nll_loss", ExpandNllLoss},
+    {"kldiv_loss", ExpandKlDivLoss},
+    {"log_loss", ExpandLogLoss},
+    {"hinge_loss", ExpandHingeLoss},
+    {"huber_loss", ExpandHuberLoss},
+    {"identity_loss", ExpandIdentityLoss},
+    {"label_smooth", ExpandLabelSmooth},
+    {"hsigmoid_loss", ExpandHSigmoidLoss},
+    {"nce", ExpandNce},
+};
+
+void InferYoloLoss(RuleContext& c) {
+  const Type& x = c.InOfRank("x", 4);
+  const Ints anchors = c.IntList("anchors");
+  const Ints mask = c.IntList("anchor_mask");
+  Require(anchors.size() % 2 == 0 && !anchors.empty(), "anchors must be pairs of a width and a height");
+  for (const int64_t anchor : mask) Require(anchor >= 0 && anchor < anchors.count() / 2, "there is no anchor ", anchor);
+  Require(c.Int("class_num") > 0 && c.Int("downsample_ratio") > 0, "class_num and downsample_ratio must be positive");
+  c.RequireEqual(x.dim(1), Dim(mask.count()) * (c.Int("class_num") + 5), "the channels and what the anchors predict");
+  c.RequireEqual(x.dim(2), x.dim(3), "the height and the width");
+  const Shape truths = c.InOfRank("gt_label", 2).shape;
+  c.RequireEqual(x.dim(0), truths[0], "the batch sizes of x and gt_label");
+  c.RequireEqual(c.In("gt_box").shape, truths + Shape{4}, "the shape of gt_box and four numbers for each label");
+  if (c.Has("gt_score")) c.RequireEqual(c.In("gt_score").shape, truths, "the shapes of gt_score and gt_label");
+  c.Set("loss", x.dtype, {x.dim(0)});
+  c.Set("objectness_mask", x.dtype, x.shape.Replaced(1, mask.count()));
+  c.Set("gt_match_mask", DType::kI32, truths);
+}
+
+const RuleTable kRules = {{"yolo_loss", InferYoloLoss}};
+
+}  // namespace
+
+HardLabels::HardLabels(Term scores, Term label, int64_t class_axis, int64_t ignore_index)
+    : axis(WrapIndex(class_axis, scores.rank())) {
+  Require(IsInteger(label.dtype()), "the labels must be integers, not ", label.dtype());
+  label = Cast(label.rank() == scores.rank() - 1 ? Unsqueeze(label, {axis}) : label, DType::kI64);
+  bool fits = label.rank() == scores.rank();
+  for (int64_t i = 0; fits && i < label.rank(); ++i) {
+    const Dim excess = label.dim(i) - (i == axis ? 1 : scores.dim(i));
+    fits = !excess.is_constant() || excess.Is(0);
+  }
+  Require(fits, "the labels ", label.type(), " do not fit the scores ", scores.type());
+  counted = label.Op("not_equal", {Scalar(label.builder(), ignore_index, DType::kI64)});
+  // A negative label must be refused, not counted from the end.
+  index = Masked(Where(label < 0, label - SizeOf(scores, axis), label), counted);
+}
+
+Term HardLabels::Pick(Term scores) const { return scores.Op("take_along_axis", {index, axis}); }
+
+Term HardLabels::OneHot(Term scores) const {
+  const Term classes = Reshape(Arange(SizeOf(scores, axis)), Ints(scores.rank() - axis, 1).Replaced(0, -1));
+  return Cast(And(Equal(index, classes), counted), scores.dtype());
+}
+
+Term CrossEntropy(Term log_probability, Term label, bool soft_label, int64_t axis, int64_t ignore_index) {
+  constexpr double kLogOfZero = -1e20;  // finite, as in Paddle, so that a label of 0 cancels it
+  if (soft_label) {
+    RequireSameShape(log_probability, label, "the input and its soft labels");
+    return -Sum(Maximum(log_probability, kLogOfZero) * label, {axis}, true);
+  }
+  const HardLabels labels(log_probability, label, axis, ignore_index);
+  return Masked(-Maximum(labels.Pick(log_probability), kLogOfZero), labels.counted);
+}
+
+Term SigmoidLossWeights(Term label, int64_t ignore_index, bool normalize) {
+  const Term counted = Cast(Binary("not_equal", label, static_cast<double>(ignore_index)), label.dtype());
+  return normalize ? counted / Maximum(Sum(counted), 1) : counted;
+}
+
+Term Huber(Term residual, double delta) {
+  const Term magnitude = Abs(residual);
+  const Term quadratic = Minimum(magnitude, delta);
+  return (magnitude - quadratic * 0.5) * quadratic;
+}
+
+}  // namespace pirlift
