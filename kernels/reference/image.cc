@@ -87,7 +87,7 @@ class GridReader {
     if (reflect_) distance = extent == 0 ? 0 : std::abs(std::remainder(distance, 2 * extent));
     T pixel = align_corners_ ? distance : distance - T{0.5};
     if (clamp_) pixel = std::max(std::min(pixel, last), T{0});
-    LinearTaps<T> taps(nearest_ ? std::round(pixel) : pixel, size);
+    LinearTaps<T> taps(nearest_ ? std::nearbyint(pixel) : pixel, size);
     if (nearest_) taps.count = std::min(taps.count, 1);
     return taps;
   }

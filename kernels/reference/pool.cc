@@ -72,22 +72,6 @@ void Pool(KernelContext& k) {
   k.SetOut("out", type == "lp" ? Raised<T>(x, 1 / k.Real("norm_type")) : x);
 }
 
-// The first maximum of a window, and its index in the plane.
-template <class T>
-std::pair<T, int64_t> FindMaximum(const T* plane, int64_t height, int64_t width, const PoolSpan& zs, const PoolSpan& ys,
-                                  const PoolSpan& xs) {
-  std::pair<T, int64_t> best = {-FLT_MAX, -1};
-  for (int64_t z = zs.begin; z < zs.end; ++z) {
-    for (int64_t y = ys.begin; y < ys.end; ++y) {
-      const int64_t row = (z * height + y) * width;
-      for (int64_t i = row + xs.begin; i < row + xs.end; ++i) {
-        if (plane[i] > best.first) best = {plane[i], i};
-      }
-    }
-  }
-  return best;
-}
-
 // `spans_of` gives the spans of a spatial axis.
 template <class T>
 void WriteMaxima(KernelContext& k, FunctionRef<Spans(int64_t)> spans_of) {

@@ -1,38 +1,86 @@
+#include <cmath>
+
 #include "ir/ops/interpolation.h"
 #include "translator/legacy/legacy_op.h"
 
 namespace pirlift {
 namespace {
 
-Term SpatialSizes(Term x, bool channels_last) {
-  return channels_last ? Slice(ShapeOf(x), 0, 1, x.rank() - 1) : Slice(ShapeOf(x), 0, 2, x.rank());
-}
-
-// In integers where that is the same, so that the sizes stay formulas.
-Term ScaledSizes(Term sizes, const Argument& scale) {
+// In integers where that is the same, so that the size stays a formula.
+Term ScaledSize(Term size, const Argument& scale) {
   const std::optional<Fraction> fraction =
       scale.values.empty() ? ScaleAsFraction(static_cast<float>(scale.literal.AsReal())) : std::nullopt;
-  if (!fraction) return Cast(sizes, DType::kF32) * ScalarOf(sizes.builder(), scale, DType::kF32);
-  return Binary("floor_divide", sizes * static_cast<double>(fraction->numerator),
+  if (!fraction) return Cast(size, DType::kF32) * ScalarOf(size.builder(), scale, DType::kF32);
+  return Binary("floor_divide", size * static_cast<double>(fraction->numerator),
                 static_cast<double>(fraction->denominator));
 }
+
+// Gives the op the size that `scales`, one for each spatial axis, come to.
+void SetScaledSize(OpDraft& draft, Term x, const List<Argument>& scales) {
+  const ImageShape image(x.type().shape, IsChannelsLast(OpArguments(*draft.schema, draft.args)));
+  Terms sizes;
+  for (int64_t i = 0; i < image.spatial.count(); ++i) {
+    const int64_t axis = image.spatial_axis(i);
+    sizes.push_back(Cast(ScaledSize(Slice(ShapeOf(x), 0, axis, axis + 1), scales[i]), DType::kI32));
+  }
+  draft["out_size"] = Concat(sizes, 0);
+}
+
+bool HasSizeTensor(const LegacyOp& op) { return op.Has("SizeTensor") || op.Has("OutSize"); }
 
 // The first version steps through the input by in / out. Its successor steps by 1 / scale if it is given a scale, so it
 // gets one only where the two agree.
 void ConvertInterpolationV1(LegacyOp& op) {
   OpDraft draft = op.Draft();
   const Term x = op.In("X");
+  const int64_t axes = x.type().shape.Slice(2).count();
   const Argument scale = op.Arg("scale");
   draft["scale"] = Reals();
   const double factor = scale.values.empty() ? scale.literal.AsReal() : 0;
-  const bool scaled = !op.Has("SizeTensor") && !op.Has("OutSize") && (factor > 0 || !scale.values.empty());
-  const std::optional<Fraction> fraction = ScaleAsFraction(static_cast<float>(factor));
-  if (scaled && fraction && fraction->denominator == 1) {
-    draft["scale"] = Reals(std::max<int64_t>(x.rank() - 2, 0), factor);
+  const bool scaled = !HasSizeTensor(op) && (factor > 0 || !scale.values.empty());
+  if (scaled && factor > 0 && factor == std::floor(factor)) {
+    draft["scale"] = Reals(axes, factor);
   } else if (scaled) {
-    const bool channels_last = IsChannelsLast(OpArguments(*draft.schema, draft.args));
-    draft["out_size"] = Cast(ScaledSizes(SpatialSizes(x, channels_last), scale), DType::kI32);
+    SetScaledSize(draft, x, List<Argument>(axes, scale));
   }
+  op.Emit(std::move(draft));
+}
+
+// Paddle 3.3 scales sizes in float64, where ten times the float32 0.7 is short of 7. Such a size is spelt out.
+void ConvertInterpolationV2(LegacyOp& op) {
+  OpDraft draft = op.Draft();
+  const Reals scales = op.RealList("scale");
+  const auto falls_short = [](double scale) {
+    const std::optional<Fraction> fraction = ScaleAsFraction(static_cast<float>(scale));
+    return !fraction || scale * static_cast<double>(fraction->denominator) < static_cast<double>(fraction->numerator);
+  };
+  if (!HasSizeTensor(op) && !op.Has("Scale") && std::any_of(scales.begin(), scales.end(), falls_short)) {
+    SetScaledSize(draft, op.In("X"), List<Argument>(scales.begin(), scales.end()));
+  }
+  op.Emit(std::move(draft));
+}
+
+// Moves each point of the grid onto its nearest pixel, with halves going away from zero.
+Term SnappedGrid(LegacyOp& op) {
+  const Term x = op.In("X");
+  const Term grid = op.In("Grid");
+  const double margin = op.Bool("align_corners") ? 0 : 0.5;
+  Terms sizes;
+  for (int64_t axis = x.rank() - 1; axis >= 2; --axis) sizes.push_back(Slice(ShapeOf(x), 0, axis, axis + 1));
+  const Term half = Maximum((Cast(Concat(sizes, 0), grid.dtype()) + (2 * margin - 1)) / 2, 0.25);
+  Term distance = (grid + 1) * half;
+  if (op.String("padding_mode") == "reflection") {
+    const Term folded = Binary("remainder", distance.Op("abs"), half * 4);
+    distance = Minimum(folded, half * 4 - folded);
+  }
+  const Term pixel = distance - margin;
+  return (pixel.Op("sign") * (pixel.Op("abs") + 0.5).Op("floor") + margin) / half - 1;
+}
+
+// Paddle 3.3 rounds a point halfway between two pixels to the even one.
+void ConvertGridSampler(LegacyOp& op) {
+  OpDraft draft = op.Draft();
+  if (op.String("mode") == "nearest" && !op.SavedSince(3, 1)) draft["grid"] = SnappedGrid(op);
   op.Emit(std::move(draft));
 }
 
@@ -47,6 +95,8 @@ void ConvertSpaceToDepth(LegacyOp& op) {
 }
 
 const ConverterTable kConverters = {{"interpolation_v1", ConvertInterpolationV1},
+                                    {"interpolation_v2", ConvertInterpolationV2},
+                                    {"grid_sampler", ConvertGridSampler},
                                     {"space_to_depth", ConvertSpaceToDepth}};
 
 }  // namespace

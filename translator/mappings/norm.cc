@@ -8,7 +8,9 @@ namespace {
 void ConvertBatchNorm(LegacyOp& op) {
   OpDraft draft = op.Draft();
   const bool frozen = UsesRunningStatistics(OpArguments(*draft.schema, draft.args));
-  const Term momentum = op.In("MomentumTensor");
+  // From 2.3 on Paddle accepts the tensor and disregards it.
+  op.Ignore("MomentumTensor");
+  const Term momentum = op.SavedSince(2, 3) ? Term() : op.In("MomentumTensor");
   // With no momentum the op gives the batch's own statistics, which are mixed in below.
   if (momentum) draft["momentum"] = 0.0;
   const Results results = op.Emit(std::move(draft));

@@ -26,12 +26,12 @@ float SourceStep(const Interpolation& interpolation, int64_t axis) {
 
 AxisTaps InterpolationTaps(const Interpolation& interpolation, int64_t axis) {
   using Method = Interpolation::Method;
-  const auto last = static_cast<double>(interpolation.input.spatial[axis].value() - 1);
+  const int64_t last = interpolation.input.spatial[axis].value() - 1;
   const float step = SourceStep(interpolation, axis);
   AxisTaps taps;
   taps.count = interpolation.method == Method::kNearest ? 1 : interpolation.method == Method::kLinear ? 2 : 4;
   const auto add = [&](double source, double weight) {
-    taps.sources.push_back(static_cast<int64_t>(source > 0 ? std::min(source, last) : 0));
+    taps.sources.push_back(ClampedIndex(source, last));
     taps.weights.push_back(weight);
   };
   for (int64_t p = 0; p < interpolation.output.spatial[axis].value(); ++p) {

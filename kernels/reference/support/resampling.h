@@ -2,12 +2,18 @@
 #pragma once
 
 #include <array>
+#include <cfloat>
 #include <cmath>
 #include <vector>
 
 #include "ir/ops/interpolation.h"
 
 namespace pirlift {
+
+// `position` truncated and brought into [0, high], even if it is not finite.
+inline int64_t ClampedIndex(double position, int64_t high) {
+  return static_cast<int64_t>(position > 0 ? std::min(position, static_cast<double>(high)) : 0);
+}
 
 // Output position p is the sum over t < count of weights[p * count + t] times input position sources[p * count + t].
 // `count` is 1 for nearest, 2 for linear and 4 for cubic; every source lies inside the input.
@@ -29,6 +35,22 @@ struct PoolSpan {
 
 // For each output position along spatial axis `axis`. Unless `exclusive`, padding counts towards the divisor.
 std::vector<PoolSpan> PoolSpans(const WindowGeometry& geometry, int64_t axis, bool exclusive);
+
+// The first maximum of a window, and its index in the plane.
+template <class T>
+std::pair<T, int64_t> FindMaximum(const T* plane, int64_t height, int64_t width, const PoolSpan& zs, const PoolSpan& ys,
+                                  const PoolSpan& xs) {
+  std::pair<T, int64_t> best = {-FLT_MAX, -1};
+  for (int64_t z = zs.begin; z < zs.end; ++z) {
+    for (int64_t y = ys.begin; y < ys.end; ++y) {
+      const int64_t row = (z * height + y) * width;
+      for (int64_t i = row + xs.begin; i < row + xs.end; ++i) {
+        if (plane[i] > best.first) best = {plane[i], i};
+      }
+    }
+  }
+  return best;
+}
 
 // The two pixels on either side of a coordinate, in an image that is zero outside [0, size).
 template <class T>
