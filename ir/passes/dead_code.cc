@@ -1,5 +1,7 @@
 #include "ir/passes/dead_code.h"
 
+#include "ir/passes/unused_results.h"
+
 namespace pirlift {
 namespace {
 
@@ -17,7 +19,8 @@ void Sweep(Block& block) {
       op.Erase();
       continue;
     }
-    for (int i = 0; i < op.region_count(); ++i) Sweep(op.region(i));
+    const Operation& kept = op.region_count() > 0 ? DropUnusedResults(op) : op;
+    for (int i = 0; i < kept.region_count(); ++i) Sweep(kept.region(i));
     --after;
   }
 }

@@ -27,11 +27,20 @@ void ResolveType(Value& value, const Constraints& constraints) {
   value.set_type(std::move(type));
 }
 
+void CheckReadable(const Operation& op) {
+  for (const Value* operand : op.operands()) {
+    if (operand->type().kind != Type::Kind::kOpaque) continue;
+    Unsupported("it reads ", Quoted(operand->name()),
+                ", which is not a tensor of one rank and element type on every path through the program");
+  }
+}
+
 }  // namespace
 
 void InferOp(Operation& op, Program& program) {
   if (op.region_count() > 0) return InferRegionOp(op, program);
   if (op.schema().rule != nullptr || op.payload()) {
+    CheckReadable(op);
     std::vector<std::vector<Type>> types = RuleContext(op, &program.constraints()).Infer();
     for (int slot = 0; slot < types.size(); ++slot) op.SetResultTypes(slot, std::move(types[slot]));
   } else if (op.Is("builtin.parameter") || op.Is("builtin.opaque")) {

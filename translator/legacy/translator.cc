@@ -5,6 +5,7 @@
 #include "ir/passes/dead_code.h"
 #include "ir/shape/inference.h"
 #include "translator/legacy/legacy_op.h"
+#include "translator/legacy/sub_block.h"
 
 namespace pirlift {
 namespace {
@@ -45,6 +46,7 @@ Translator::Translator(const ProgramDesc& desc, Program& program, const std::vec
 }
 
 void Translator::TranslateProgram() {
+  CheckNesting(desc_);
   AddInputs();
   TranslateBlock(0);
   builder_.set_location({});
@@ -72,8 +74,9 @@ void Translator::TranslateBlock(int64_t index) {
 }
 
 void Translator::TranslateOp(const OpDesc& op) {
-  if (op.type == "feed") return;
+  if (op.type == "feed" || absorbed_.erase(&op) > 0) return;
   if (IsFetch(op)) {
+    Require(block_ == 0, "it must be in the top block");
     const std::string& name = op.Input("X")[0];
     const Binding* binding = FindBinding(name);
     const bool stand_in = binding != nullptr && binding->shape_only;
@@ -124,15 +127,28 @@ Term Translator::Read(const std::string& name) {
   }
   const VarDesc* var = FindVar(name);
   Require(var != nullptr, "it reads ", Quoted(name), ", which the program neither declares nor writes");
+  if (var->kind == VarDesc::Kind::kArray) {
+    return builder_.Op("create_array", {var->dtype == DType::kUndefined ? DType::kF32 : var->dtype});
+  }
   if (var->kind > VarDesc::Kind::kSelectedRows) {
     return OpaqueValue(name, Text("it reads ", Quoted(name), ", which is not a tensor and which no op has written"));
   }
   return var->persistable ? AddWeight(*var) : AddInput(*var, nullptr);
 }
 
-void Translator::Write(const std::string& name, Term value) {
+Term Translator::Peek(std::string_view name) {
+  if (const Binding* binding = FindBinding(name)) return builder_.Wrap(binding->shape_only ? nullptr : binding->value);
+  const VarDesc* var = FindVar(name);
+  return var != nullptr && (var->IsStored() || var->kind == VarDesc::Kind::kArray) ? Read(var->name) : Term();
+}
+
+std::span<const OpDesc> Translator::Upcoming() const {
+  return std::span(desc_.blocks[block_].ops).subspan(builder_.location().index + 1);
+}
+
+void Translator::Write(std::string_view name, Term value) {
   if (name == kEmptyVariable) return;
-  if (value.value()->name().empty()) value.value()->set_name(name);
+  if (value.value()->name().empty()) value.value()->set_name(std::string(name));
   scopes_.back()[name] = {value.value()};
 }
 

@@ -1,6 +1,7 @@
 // Turns a legacy program's variables, which are written many times, into SSA values.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -34,15 +35,23 @@ class Translator {
   // With fresh symbols for the sizes that it leaves open.
   Type DeclaredType(std::string_view name);
 
-  // The variable's newest value. One that was never written is a weight if it is persistable, and else an input.
+  // The variable's newest value. One that was never written is an empty array, a weight or else an input.
   Term Read(const std::string& name);
-  void Write(const std::string& name, Term value);
+  // The same, but absent where that would make an input or be a blocker.
+  Term Peek(std::string_view name);
+  void Write(std::string_view name, Term value);
   // An output that the op's translation does not compute.
   void WriteUnavailable(const std::string& name, const OpDesc& op, std::string_view slot);
   // An XShape output: gradient ops read it as `x`, and it cannot be fetched.
   void WriteShapeOf(const std::string& name, Term x);
 
+  // The ops of the current block that follow the one being translated, and a note that it has done the work of one.
+  std::span<const OpDesc> Upcoming() const;
+  void Absorb(const OpDesc& op) { absorbed_.insert(&op); }
+
  private:
+  friend class SubBlock;
+
   struct Binding {
     Value* value = nullptr;
     const OpDesc* skipped_by = nullptr;
@@ -70,6 +79,7 @@ class Translator {
   std::vector<Scope> scopes_;                                                   // innermost last
   std::unordered_map<std::string_view, Value*> weights_;
   std::vector<std::pair<int64_t, std::pair<std::string, Term>>> fetches_;  // by column
+  std::unordered_set<const OpDesc*> absorbed_;
   int64_t block_ = 0;
   int input_count_ = 0;
   bool blocked_ = false;

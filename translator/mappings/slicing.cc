@@ -1,4 +1,5 @@
 #include "translator/legacy/legacy_op.h"
+#include "translator/mappings/array.h"
 
 namespace pirlift {
 namespace {
@@ -25,6 +26,7 @@ void SetInferFlags(OpDraft& slice) {
 }
 
 void ConvertSlice(LegacyOp& op) {
+  if (op.In("Input").type().is_array()) return ConvertArraySlice(op);
   OpDraft draft = op.Draft();
   SetInferFlags(draft);
   op.Emit(std::move(draft));
@@ -40,6 +42,7 @@ OpDraft OnSomeAxes(Builder& b, OpDraft draft, const Ints& positions) {
 
 // In PIR only `slice` drops axes, so it takes those that are indexed.
 void ConvertStridedSlice(LegacyOp& op) {
+  if (op.In("Input").type().is_array()) return ConvertArraySlice(op);
   const Ints dropped = op.IntList("decrease_axis");
   if (dropped.empty()) {
     op.Emit(op.Draft());
