@@ -7,7 +7,7 @@ namespace {
 
 // A product deeper than this is summed in slices, so that a block of rows stays in the cache while the panels pass.
 constexpr int64_t kMostDepth = 1024;
-constexpr int64_t kMostBlockRows = 144;
+constexpr int64_t kBlockRows = 144;
 
 // A stretch of the depth: whole runs, or a piece of one.
 struct Slice {
@@ -70,8 +70,10 @@ void ForEachBlock(int64_t rows, const PanelLayout& layout, ThreadPool& pool,
                   FunctionRef<void(Range rows, Range panels)> body) {
   if (rows == 0 || layout.panels() == 0) return;
   const int64_t depth = std::max<int64_t>(CeilDiv(layout.depth(), CeilDiv(layout.depth() + 1, kMostDepth)), 1);
-  const int64_t most_rows =
-      std::min(CacheFloats() * 5 / 8 / depth, kMostBlockRows * (layout.floats() > CacheFloats() ? 2 : 1));
+  // Large weights want many rows for each time that they are fetched. Short rows want many to repay setting up a block.
+  const int64_t wanted_rows =
+      std::max(kBlockRows * (layout.floats() > CacheFloats() ? 2 : 1), 12'000 / (depth + layout.columns()));
+  const int64_t most_rows = std::min(wanted_rows, CacheFloats() * 5 / 8 / depth);
   // Loading the weights for a few rows takes as long as multiplying them by a whole tile.
   const int64_t tasks = TaskCount(std::max(rows, kTileRows) * layout.floats(), pool);
   int64_t row_parts = CeilDiv(rows, most_rows);

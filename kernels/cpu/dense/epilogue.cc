@@ -26,7 +26,7 @@ HWY_INLINE void FinishRows(const float* sums, int64_t sums_stride, int64_t colum
     FinishVectors(tile, output, row, column + c, kLanes);
   }
   if (c == columns) return;
-  const int64_t lanes = columns % kLanes;
+  const int64_t lanes = columns & (kLanes - 1);
   PIRLIFT_UNROLL
   for (int r = 0; r < kRows; ++r) tile[r][0] = Load(sums + r * sums_stride + c);
   FinishVectors(tile, output, row, column + c, lanes);

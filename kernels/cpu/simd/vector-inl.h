@@ -70,26 +70,42 @@ HWY_INLINE void CopyFew(const float* from, int64_t count, float* to) {
   }
 }
 
+// Stores the lanes that the low bits of `count` ask for: half of the vector, then half of the rest, and so on.
+template <class Tag>
+HWY_INLINE void StoreByHalves([[maybe_unused]] Tag tag, [[maybe_unused]] hn::Vec<Tag> value, [[maybe_unused]] float* to,
+                              [[maybe_unused]] int64_t count) {
+  constexpr int64_t kHalf = hn::MaxLanes(Tag()) / 2;
+  if constexpr (kHalf > 0) {
+    const hn::Half<Tag> half;
+    auto rest = hn::LowerHalf(half, value);
+    if ((count & kHalf) != 0) {
+      hn::StoreU(rest, half, to);
+      rest = UpperHalf(half, value);
+      to += kHalf;
+    }
+    StoreByHalves(half, rest, to, count);
+  }
+}
+
 // These two touch only the first `count` floats, or a whole vector if `count` is larger. The other lanes load as zero.
 HWY_INLINE Vec LoadFirst(const float* from, int64_t count) {
   if (count >= kLanes) return Load(from);
-#if HWY_MEM_OPS_MIGHT_FAULT
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  return hn::MaskedLoad(hn::FirstN(Floats(), count), Floats(), from);
+#else
   float lanes[kLanes] = {};
   CopyFew(from, count, lanes);
   return Load(lanes);
-#else
-  return hn::MaskedLoad(hn::FirstN(Floats(), count), Floats(), from);
 #endif
 }
 
 HWY_INLINE void StoreFirst(Vec value, float* to, int64_t count) {
   if (count >= kLanes) return Store(value, to);
-#if HWY_MEM_OPS_MIGHT_FAULT
-  float lanes[kLanes];
-  Store(value, lanes);
-  CopyFew(lanes, count, to);
-#else
+#if HWY_TARGET == HWY_AVX3
   hn::BlendedStore(value, hn::FirstN(Floats(), count), Floats(), to);
+#else
+  // AVX2's masked store is very slow on AMD's processors.
+  StoreByHalves(Floats(), value, to, count);
 #endif
 }
 
