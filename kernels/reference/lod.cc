@@ -3,6 +3,18 @@
 namespace pirlift {
 namespace {
 
+void LodReset(KernelContext& k) {
+  Tensor out = k.In("x");
+  if (k.Has("y") && !k.In("y").lod().empty()) {
+    out.ShareLod(k.In("y"));
+  } else {
+    Require(!k.Has("y") || k.In("y").dtype() == DType::kI32, "y must have a LoD, or else hold int32 offsets");
+    out.set_lod((k.Bool("append") ? out.lod() : Lod()) + Lod{k.IntList(k.Has("y") ? "y" : "target_lod")});
+  }
+  CheckLod(out.lod(), out.dim(0));
+  k.SetOut("out", std::move(out));
+}
+
 void WithLengths(KernelContext& k) {
   Tensor out = k.In("x");
   Ints offsets = {0};
@@ -25,6 +37,7 @@ void SequenceLengths(KernelContext& k) {
 const KernelTable kKernels = {
     {"legacy.sequence_lengths", SequenceLengths},
     {"legacy.with_lengths", WithLengths},
+    {"lod_reset", LodReset},
 };
 
 }  // namespace
