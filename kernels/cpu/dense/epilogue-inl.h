@@ -46,6 +46,26 @@ HWY_INLINE void Activate(Vec (&tile)[kRows][kVectors], const Epilogue& epilogue,
 }
 
 template <int kRows, int kVectors>
+HWY_INLINE void MapChannels(Vec (&tile)[kRows][kVectors], const float* scale, const float* shift, int64_t lanes) {
+  PIRLIFT_FOR_TILE tile[r][v] =
+      hn::MulAdd(tile[r][v], LoadFirst(scale + v * kLanes, lanes), LoadFirst(shift + v * kLanes, lanes));
+}
+
+template <int kRows, int kVectors>
+HWY_INLINE void Climb(Vec (&tile)[kRows][kVectors], const Staircase& staircase, int64_t column, int64_t lanes) {
+  const int64_t stride = staircase.stride;
+  const float* row = staircase.table + column;
+  for (int left = staircase.roundings;; --left) {
+    MapChannels(tile, row, row + stride, lanes);
+    row += 2 * stride;
+    if (left == 0) break;
+    PIRLIFT_FOR_TILE tile[r][v] = hn::Round(tile[r][v]);
+  }
+  PIRLIFT_FOR_TILE tile[r][v] =
+      Clamp(tile[r][v], LoadFirst(row + v * kLanes, lanes), LoadFirst(row + stride + v * kLanes, lanes));
+}
+
+template <int kRows, int kVectors>
 HWY_INLINE void AddRows(Vec (&tile)[kRows][kVectors], const float* rows, int64_t stride, int64_t lanes) {
   PIRLIFT_FOR_TILE {
     if (v == 0 && r > 0) Advance(rows, stride);
@@ -71,12 +91,8 @@ HWY_INLINE void FinishVectors(Vec (&tile)[kRows][kVectors], const Output& output
     AddRows(tile, epilogue.residual + row * epilogue.residual_stride + column, epilogue.residual_stride, lanes);
   }
   Activate(tile, epilogue, column, lanes);
-  if (epilogue.scale) {
-    PIRLIFT_FOR_TILE {
-      const int64_t at = column + v * kLanes;
-      tile[r][v] = hn::MulAdd(tile[r][v], LoadFirst(epilogue.scale + at, lanes), LoadFirst(epilogue.shift + at, lanes));
-    }
-  }
+  if (epilogue.scale) MapChannels(tile, epilogue.scale + column, epilogue.shift + column, lanes);
+  if (HWY_UNLIKELY(epilogue.staircase.table)) Climb(tile, epilogue.staircase, column, lanes);
   if (epilogue.residual && epilogue.residual_last) {
     AddRows(tile, epilogue.residual + row * epilogue.residual_stride + column, epilogue.residual_stride, lanes);
   }

@@ -85,7 +85,8 @@ void ActivateVectors(float* values, int64_t vectors, const Epilogue& epilogue) {
 void FinishSums(const float* sums, int64_t sums_stride, int64_t rows, int64_t columns, const Output& output,
                 int64_t row, int64_t column) {
   const bool residual_is_contiguous = !output.epilogue.residual || output.epilogue.residual_stride == 1;
-  if (sums_stride == 1 && columns == 1 && output.stride == 1 && residual_is_contiguous) {
+  if (sums_stride == 1 && columns == 1 && output.stride == 1 && residual_is_contiguous &&
+      !output.epilogue.staircase.table) {
     return FinishColumn(sums, rows, output.From(row, column));
   }
   FinishBlock(sums, sums_stride, rows, columns, output, row, column);
@@ -102,7 +103,7 @@ Output Output::From(int64_t row, int64_t column) const {
   part.data += row * stride + column;
   Epilogue& moved = part.epilogue;
   if (moved.residual) moved.residual += row * moved.residual_stride + column;
-  for (const float** channels : {&moved.bias, &moved.slopes, &moved.scale, &moved.shift}) {
+  for (const float** channels : {&moved.bias, &moved.slopes, &moved.scale, &moved.shift, &moved.staircase.table}) {
     if (*channels) *channels += column;
   }
   return part;

@@ -19,10 +19,18 @@ enum class Activation : uint8_t {
   kGeluTanh,
 };
 
+// Simulated quantization: affine maps with a rounding to even between each two, and then a clamp. The table has rows of
+// one number for each channel: a scale and a shift for each map, the lower bounds and the upper bounds.
+struct Staircase {
+  const float* table = nullptr;
+  int64_t stride = 0;
+  int roundings = 0;
+};
+
 // What happens to a sum of products on its way to memory:
 //
-//   activation(sum + bias + residual) * scale + shift      or, with `residual_last`,
-//   activation(sum + bias) * scale + shift + residual
+//   staircase(activation(sum + bias + residual) * scale + shift)      or, with `residual_last`,
+//   staircase(activation(sum + bias) * scale + shift) + residual
 //
 // Any pointer may be null, but `scale` and `shift` come together. All but `residual` have one value for each channel
 // (column) and need no padding.
@@ -38,6 +46,7 @@ struct Epilogue {
   const float* slopes = nullptr;
   const float* scale = nullptr;
   const float* shift = nullptr;
+  Staircase staircase;
 };
 
 // Where results go: rows (pixels) that start `stride` floats apart. A stride above the number of columns (channels)

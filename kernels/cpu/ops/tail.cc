@@ -13,6 +13,7 @@ Epilogue Tail::For(OperandTensors operands) const {
   whole.slopes = DataOrNull(slopes);
   whole.scale = DataOrNull(scale);
   whole.shift = DataOrNull(shift);
+  whole.staircase.table = DataOrNull(staircase);
   if (residual >= 0) {
     whole.residual = operands[residual].data<float>();
     whole.residual_stride = operands[residual].dim(-1);

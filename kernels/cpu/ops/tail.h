@@ -8,8 +8,8 @@
 
 namespace pirlift::cpu {
 
-// The ops after a convolution or a matrix product that happen as its results are stored. Each list has a number for
-// every channel, or is empty.
+// The ops after a convolution or a matrix product that happen as its results are stored. Each list but the
+// staircase's table has a number for every channel, or is empty.
 struct Tail {
   Epilogue For(OperandTensors operands) const;
   // Requires the residual to have the result's shape.
@@ -21,6 +21,7 @@ struct Tail {
   std::vector<float> slopes;
   std::vector<float> scale;
   std::vector<float> shift;
+  std::vector<float> staircase;
   Epilogue epilogue;      // all but its pointers
   int64_t residual = -1;  // which operand it is
   std::string description;

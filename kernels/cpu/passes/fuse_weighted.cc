@@ -1,6 +1,9 @@
+#include <limits>
+
 #include "ir/passes/channel_map.h"
 #include "kernels/cpu/ops/conv_chain.h"
 #include "kernels/cpu/ops/linear.h"
+#include "kernels/cpu/ops/staircase.h"
 #include "kernels/cpu/passes/instructions.h"
 #include "kernels/cpu/passes/passes.h"
 
@@ -24,6 +27,7 @@ class TailReader {
       tail_.shift = Floats(after.shift);
       tail_.description += " affine";
     }
+    ReadStaircase();
     tail_.epilogue.residual_last = tail_.residual < 0 && ReadResidual();
   }
 
@@ -75,6 +79,45 @@ class TailReader {
     if (instruction->code != Instruction::Code::kActivate) return false;
     tail_.epilogue = {.activation = instruction->activation, .alpha = instruction->alpha, .beta = instruction->beta};
     return Take(*op);
+  }
+
+  // From a quantization on, through all that is monotone.
+  void ReadStaircase() {
+    StaircaseBuilder staircase(channels_);
+    while (const Operation* op = Next()) {
+      const std::optional<Instruction> step = op->operands()[0] == last_ ? InstructionFor(*op) : std::nullopt;
+      if (step && step->code == Instruction::Code::kQuantize) {
+        staircase.Map(Uniform(step->alpha, 0));
+        staircase.Round();
+        staircase.Clamp(step->low, step->high);
+        staircase.Map(Uniform(step->beta, 0));
+      } else if (staircase.roundings() == 0) {
+        return;
+      } else if (step && step->code == Instruction::Code::kAffine) {
+        staircase.Map(Uniform(step->alpha, step->beta));
+      } else if (step && step->activation == Activation::kRelu) {
+        staircase.Clamp(0, std::numeric_limits<float>::infinity());
+      } else if (step && step->activation == Activation::kClip) {
+        staircase.Clamp(step->alpha, step->beta);
+      } else {
+        const Value* before = last_;
+        staircase.Map(ReadChannelMaps());
+        if (last_ == before) break;
+        continue;
+      }
+      last_ = op->result();
+    }
+    if (staircase.roundings() == 0) return;
+    tail_.staircase = staircase.Table();
+    tail_.epilogue.staircase = {.stride = channels_, .roundings = staircase.roundings()};
+    tail_.description += " quantize";
+  }
+
+  ChannelMap Uniform(double scale, double shift) const {
+    ChannelMap map(channels_);
+    map.scale = Reals(channels_, scale);
+    map.shift = Reals(channels_, shift);
+    return map;
   }
 
   bool Take(const Operation& op) {
