@@ -1,0 +1,39 @@
+// Functions that the C library computes one element at a time, on whole arrays with vector instructions.
+#pragma once
+
+#include "kernels/reference/support/elementwise.h"
+
+namespace pirlift {
+
+enum class Transcendental { kExp, kExpm1, kLog, kLog1p, kTanh, kSin, kCos, kErf };
+
+// For float, double and, but for kErf, Complex128. `out` may be `x`.
+template <class T>
+void Apply(Transcendental function, const T* x, T* out, int64_t count);
+
+// out = after(x, function(before(x))) for the op's first operand x.
+template <class T, class Before, class After>
+void MapThrough(KernelContext& k, const Before& before, Transcendental function, const After& after) {
+  MapTiles(k, {{Operand(k, 0), kDTypeOf<T>}}, kDTypeOf<T>, [&](const Tile& tile) {
+    T middle[Tile::kMaxCount];
+    MapArrays(before, tile.count, middle, tile.In<T>(0));
+    Apply(function, middle, middle, tile.count);
+    MapArrays(after, tile.count, tile.Out<T>(), tile.In<T>(0), middle);
+  });
+}
+
+// The kernel of an op that is just `kFunction`.
+template <Transcendental kFunction, class T>
+void TranscendentalKernel(KernelContext& k) {
+  MapTiles(k, {{Operand(k, 0), kDTypeOf<T>}}, kDTypeOf<T>,
+           [](const Tile& tile) { Apply(kFunction, tile.In<T>(0), tile.Out<T>(), tile.count); });
+}
+
+template <Transcendental kFunction>
+KernelEntry::ByType TranscendentalKernels() {
+  return AlsoForIntegers({{DType::kF32, TranscendentalKernel<kFunction, float>},
+                          {DType::kF64, TranscendentalKernel<kFunction, double>},
+                          {DType::kC128, TranscendentalKernel<kFunction, Complex128>}});
+}
+
+}  // namespace pirlift
