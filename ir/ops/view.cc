@@ -46,13 +46,12 @@ void InferReshape(RuleContext& c) {
       c.RequireAtMost(0, shape[axis], "a size cannot be negative");
     }
   }
-  // An empty tensor has no other way to ask for a size of 0.
-  const bool zero_copies = !x.size().Is(0) || !open.empty();
-  for (int64_t axis = 0; axis < shape.count() && zero_copies; ++axis) {
-    if (!shape[axis].Is(0)) continue;
-    Require(axis < x.rank(), "shape ", shape, " copies axis ", axis, ", which x lacks");
-    shape[axis] = x.dim(axis);
+  Shape copied = shape;
+  for (int64_t axis = 0; axis < std::min(shape.count(), x.rank()); ++axis) {
+    if (shape[axis].Is(0)) copied[axis] = x.dim(axis);
   }
+  // An empty tensor has no other way to ask for a size of 0.
+  if (!x.size().Is(0) || !open.empty() || Product(copied).Is(0)) shape = copied;
   if (open.empty()) {
     RequireSameSize(c, x.shape, shape);
   } else if (open.size() == 1) {

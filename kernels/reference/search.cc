@@ -7,27 +7,54 @@
 namespace pirlift {
 namespace {
 
-// The first of the best. A NaN never is.
+// The first of the best along one contiguous line. A NaN never is.
+template <class T, class Better>
+int64_t BestOfLine(const T* line, int64_t size, T best) {
+  int64_t found = 0;
+  for (int64_t i = 0; i < size; ++i) {
+    if (!Better()(line[i], best)) continue;
+    best = line[i];
+    found = i;
+  }
+  return found;
+}
+
+constexpr int64_t kLanesAtOnce = 256;
+
+// The same for up to kLanesAtOnce neighbouring lines, side by side so that the loop vectorises.
+template <class T, class Better>
+void BestOfLines(const T* first, const AxisSplit& split, int64_t lanes, T worst, int64_t* out) {
+  std::array<T, kLanesAtOnce> best;
+  std::array<int64_t, kLanesAtOnce> found{};
+  best.fill(worst);
+  for (int64_t i = 0; i < split.size; ++i, first += split.inner) {
+    for (int64_t lane = 0; lane < lanes; ++lane) {
+      const bool wins = Better()(first[lane], best[lane]);
+      best[lane] = wins ? first[lane] : best[lane];
+      found[lane] += (i - found[lane]) & -static_cast<int64_t>(wins);
+    }
+  }
+  std::copy_n(found.begin(), lanes, out);
+}
+
 template <class T, class Better>
 void ArgExtreme(KernelContext& k, T worst) {
   const Tensor& x = k.In("x");
   const AxisSplit split = k.Bool("flatten") ? AxisSplit({x.size()}, 0) : AxisSplit(x.shape(), k.Int("axis"));
   const T* data = k.Read<T>("x");
   auto* out = k.Write<int64_t>("out");
-  k.ParallelFor(split.outer * split.inner, split.size,
-                [&, size = split.size, inner = split.inner](int64_t begin, int64_t end) {
-                  for (int64_t lane = begin; lane < end; ++lane) {
-                    const T* first = data + lane / inner * size * inner + lane % inner;
-                    T best = worst;
-                    int64_t found = 0;
-                    for (int64_t i = 0; i < size; ++i) {
-                      if (!Better()(first[i * inner], best)) continue;
-                      best = first[i * inner];
-                      found = i;
-                    }
-                    out[lane] = found;
-                  }
-                });
+  k.ParallelFor(split.outer * split.inner, split.size, [&](int64_t lane, int64_t end) {
+    while (lane < end) {
+      const T* first = data + LaneStart(split, lane);
+      const int64_t lanes = std::min({kLanesAtOnce, end - lane, split.inner - lane % split.inner});
+      if (split.inner == 1) {
+        out[lane] = BestOfLine<T, Better>(first, split.size, worst);
+      } else {
+        BestOfLines<T, Better>(first, split, lanes, worst, out + lane);
+      }
+      lane += lanes;
+    }
+  });
 }
 
 template <class T>
@@ -76,7 +103,7 @@ void ForEachLane(KernelContext& k, const Tensor& x, const AxisSplit& split, bool
                 [&, size = split.size, inner = split.inner](int64_t begin, int64_t end) {
                   std::vector<Entry> entries(size);
                   for (int64_t lane = begin; lane < end; ++lane) {
-                    const int64_t* first = keys.data<int64_t>() + lane / inner * size * inner + lane % inner;
+                    const int64_t* first = keys.data<int64_t>() + LaneStart(split, lane);
                     for (int64_t i = 0; i < size; ++i) entries[i] = {first[i * inner] ^ flip, i};
                     visit(entries, lane);
                   }
@@ -93,7 +120,7 @@ void ChooseAlongAxis(KernelContext& k, int64_t count, bool descending, FunctionR
   auto* positions = sources.data<int64_t>();
   ForEachLane(k, x, split, descending, [&, inner = split.inner](Lane lane, int64_t number) {
     const Entry* chosen = choose(lane);
-    const int64_t from = number / inner * split.size * inner + number % inner;
+    const int64_t from = LaneStart(split, number);
     const int64_t to = number / inner * count * inner + number % inner;
     for (int64_t i = 0; i < count; ++i) {
       indices[to + i * inner] = chosen[i].index;
@@ -200,8 +227,8 @@ void SearchSorted(KernelContext& k) {
     for (int64_t i = begin; i < end; ++i) {
       const int64_t* first = sorted.data<int64_t>() + i / per_sequence * length;
       const int64_t key = sought.data<int64_t>()[i];
-      // As in Paddle, infinity and NaN go after everything, their like included.
-      const bool last = real && key >= KeyOf(INFINITY);
+      // As in Paddle, NaN and both infinities go after everything.
+      const bool last = real && std::abs(key) >= KeyOf(INFINITY);
       out[i] =
           last ? length
                : (right ? std::upper_bound(first, first + length, key) : std::lower_bound(first, first + length, key)) -

@@ -26,25 +26,25 @@ Tensor Transformed(KernelContext& k, const Tensor& x, const Pass& pass, bool for
   Require(pass.points <= INT32_MAX, "a transform of ", pass.points, " points is too long");
   const AxisSplit split(x.shape(), pass.axis);
   Tensor out = k.Scratch(DType::kC128, x.shape().Replaced(pass.axis, pass.kept));
-  k.ParallelFor(
-      split.outer * split.inner, pass.points * kCostPerPoint, [&, inner = split.inner](int64_t begin, int64_t end) {
-        Eigen::FFT<double> fft;
-        fft.SetFlag(Eigen::FFT<double>::Unscaled);
-        std::vector<Complex128> line(pass.points);
-        std::vector<Complex128> result(pass.points);
-        for (int64_t lane = begin; lane < end; ++lane) {
-          LoadLine(x.data<Complex128>() + lane / inner * split.size * inner + lane % inner, split, pass, line);
-          // Eigen cannot plan a transform of one point.
-          if (pass.points == 1) {
-            result = line;
-          } else {
-            forward ? fft.fwd(result.data(), line.data(), pass.points)
-                    : fft.inv(result.data(), line.data(), pass.points);
-          }
-          Complex128* to = out.data<Complex128>() + lane / inner * pass.kept * inner + lane % inner;
-          for (int64_t i = 0; i < pass.kept; ++i) to[i * inner] = result[i] * pass.scale;
-        }
-      });
+  k.ParallelFor(split.outer * split.inner, pass.points * kCostPerPoint,
+                [&, inner = split.inner](int64_t begin, int64_t end) {
+                  Eigen::FFT<double> fft;
+                  fft.SetFlag(Eigen::FFT<double>::Unscaled);
+                  std::vector<Complex128> line(pass.points);
+                  std::vector<Complex128> result(pass.points);
+                  for (int64_t lane = begin; lane < end; ++lane) {
+                    LoadLine(x.data<Complex128>() + LaneStart(split, lane), split, pass, line);
+                    // Eigen cannot plan a transform of one point.
+                    if (pass.points == 1) {
+                      result = line;
+                    } else {
+                      forward ? fft.fwd(result.data(), line.data(), pass.points)
+                              : fft.inv(result.data(), line.data(), pass.points);
+                    }
+                    Complex128* to = out.data<Complex128>() + lane / inner * pass.kept * inner + lane % inner;
+                    for (int64_t i = 0; i < pass.kept; ++i) to[i * inner] = result[i] * pass.scale;
+                  }
+                });
   return out;
 }
 

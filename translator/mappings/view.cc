@@ -5,7 +5,27 @@
 namespace pirlift {
 namespace {
 
-void ConvertSqueeze(LegacyOp& op) { EmitKeepingZeroRank(op, op.Draft()); }
+// The rank depends on which sizes are 1. Where one is left open although the file states it, the file decides.
+void ConvertSqueeze(LegacyOp& op) {
+  OpDraft draft = op.Draft();
+  const Term x = op.In("X");
+  const VarDesc* declared = op.translator().FindVar(op.desc().Input("X")[0]);
+  if (!draft["axis"].values.empty() || declared == nullptr || declared->shape.count() != x.rank()) {
+    return EmitKeepingZeroRank(op, std::move(draft));
+  }
+  const Ints listed = op.IntList("axes");
+  Ints squeezed;
+  bool file_decides = false;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (!listed.empty() && !listed.Contains(axis) && !listed.Contains(axis - x.rank())) continue;
+    const bool is_open = !x.dim(axis).is_constant();
+    const int64_t size = is_open ? declared->shape[axis] : x.dim(axis).value();
+    if (size == 1 || (size < 0 && !listed.empty())) squeezed.push_back(axis);
+    file_decides = file_decides || (is_open && size > 0);
+  }
+  if (file_decides) draft = squeezed.empty() ? OpDraft("assign", {x}) : OpDraft("squeeze", {x, squeezed});
+  EmitKeepingZeroRank(op, std::move(draft));
+}
 
 // The old op always gives a matrix, of the axes before `axis` by the rest.
 Term FlattenToMatrix(Term x, int64_t axis) {

@@ -40,6 +40,30 @@ BlockCopy Simplified(const Ints& shape, const Window& from, const Window& to) {
   return copy;
 }
 
+// Reorders the axes so that rows are long and the source's lines are used up while they are in the cache. Returns how
+// much of a row to copy at a time.
+int64_t ArrangeForCache(BlockCopy& copy) {
+  constexpr int64_t kShortRow = 8;
+  constexpr int64_t kTileOfShortRows = 1024;
+  constexpr int64_t kTileOfTranspose = 64;
+  if (copy.shape.size() == 1) return copy.shape.back();
+  const int64_t contiguous = std::ranges::find(copy.from.strides, 1) - copy.from.strides.begin();
+  const bool transposes = contiguous < copy.shape.count() - 1 && copy.from.strides.back() > 1;
+  if (transposes) copy.SwapAxes(contiguous, -2);
+  if (copy.shape[-1] < kShortRow && copy.shape[-2] > copy.shape[-1]) {
+    copy.SwapAxes(-1, -2);
+    return kTileOfShortRows;
+  }
+  return transposes && copy.shape[-2] >= kShortRow && copy.shape[-1] > 2 * kTileOfTranspose ? kTileOfTranspose
+                                                                                            : copy.shape.back();
+}
+
+// The outermost axis that gives every thread a share, or else the longest.
+int64_t AxisToShare(const Ints& shape) {
+  constexpr int64_t kEnough = 16;
+  return std::ranges::max_element(shape, {}, [&](int64_t size) { return std::min(size, kEnough); }) - shape.begin();
+}
+
 template <int kWidth>
 void GatherRun(const std::byte* from, const int64_t* positions, int64_t count, int64_t width, std::byte* to) {
   const int64_t bytes = kWidth > 0 ? kWidth : width;
@@ -52,18 +76,14 @@ Window WholeOf(const Tensor& tensor) { return {0, StridesOf(tensor.shape())}; }
 
 void CopyBlock(KernelContext& k, const Ints& shape, const Tensor& source, const Window& from, Tensor& target,
                const Window& to) {
-  // Few enough source lines at a time that they stay in the first-level cache until they are used up.
-  constexpr int64_t kTile = 64;
   const int64_t size = Product(shape);
   if (size == 0) return;
-  BlockCopy copy = Simplified(shape, from, to);
-  const int64_t contiguous = std::ranges::find(copy.from.strides, 1) - copy.from.strides.begin();
-  const bool transposes = contiguous < copy.shape.count() - 1 && copy.from.strides.back() > 1;
-  if (transposes) copy.SwapAxes(contiguous, -2);
-  k.ParallelFor(copy.shape[0], size / copy.shape[0], [&](int64_t begin, int64_t end) {
-    const BlockCopy part = copy.Part(0, begin, end);
+  const BlockCopy copy = Simplified(shape, from, to);
+  const int64_t shared = AxisToShare(copy.shape);
+  k.ParallelFor(copy.shape[shared], size / copy.shape[shared], [&](int64_t begin, int64_t end) {
+    BlockCopy part = copy.Part(shared, begin, end);
+    const int64_t tile_length = ArrangeForCache(part);
     const int64_t length = part.shape.back();
-    const int64_t tile_length = transposes && length > 2 * kTile ? kTile : length;
     for (int64_t first = 0; first < length; first += tile_length) {
       const BlockCopy tile = part.Part(-1, first, std::min(first + tile_length, length));
       CopyWindow(tile.shape, source, tile.from, target, tile.to);

@@ -39,6 +39,11 @@ Tensor Gathered(KernelContext& k, const Tensor& source, int64_t axis, std::span<
 // A tensor as items that each span its axes from `axis` on.
 AxisSplit ItemsFrom(const Ints& shape, int64_t axis);
 
+// Where the `lane`-th line along the axis starts.
+inline int64_t LaneStart(const AxisSplit& split, int64_t lane) {
+  return lane / split.inner * split.size * split.inner + lane % split.inner;
+}
+
 inline std::span<const int64_t> IntsOf(const Tensor& tensor) {
   return {tensor.data<int64_t>(), static_cast<size_t>(tensor.size())};
 }
