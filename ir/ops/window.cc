@@ -70,7 +70,7 @@ Shape WindowCounts(RuleContext& c, const WindowGeometry& g) {
     }
     // Paddle's division truncates, so an input that is short by less than a stride still gives one window.
     const Dim least = Reach(g, i) - (ceil_mode ? stride - 1 : 0);
-    c.RequireAtMost(least - (stride - 1), g.input.spatial[i], "the input is too small for the window");
+    c.RequireAtMost(Max(least - (stride - 1), 1), g.input.spatial[i], "the input is too small for the window");
     const Dim count = FloorDiv(g.input.spatial[i] - least, stride) + 1;
     counts.push_back(stride == 1 ? count : Max(count, 1));
   }

@@ -52,7 +52,16 @@ bool IsEndMarkerAbove(Dim a, Dim b) {
          !ProvablyAtMost(b, a);
 }
 
-Shape Flattened(Kind kind, Dim dim) { return HasKind(dim, kind) ? dim.expr()->operands : Shape{dim}; }
+// The operands of `dim` if it is of `kind`, or else itself. max(a,b)+1 counts as max(a+1,b+1).
+Shape Flattened(Kind kind, Dim dim) {
+  const Polynomial sum(dim);
+  if (sum.terms.size() != 1 || sum.terms[0].coefficient != 1 || !HasKind(sum.terms[0].monomial, kind)) return {dim};
+  Shape operands = sum.terms[0].monomial.expr()->operands;
+  for (Dim& operand : operands) operand = operand + sum.constant;
+  return operands;
+}
+
+Shape Alternatives(Dim dim) { return HasKind(dim, Kind::kBroadcast) ? dim.expr()->operands : Shape{dim}; }
 
 Dim SetNode(Kind kind, Shape operands) {
   if (operands.count() == 1) return operands[0];
@@ -109,8 +118,8 @@ Dim BroadcastOf(Dim a, Dim b) {
   if (b.Is(1) || a.Is(b)) return a;
   if (BothConstant(a, b)) return Min(a, b).value() < 1 ? 0 : Max(a, b);
   if (a.range().low >= 1 && b.range().low >= 1) return Max(a, b);
-  Shape operands = Flattened(Kind::kBroadcast, a);
-  for (Dim operand : Flattened(Kind::kBroadcast, b)) {
+  Shape operands = Alternatives(a);
+  for (Dim operand : Alternatives(b)) {
     if (std::none_of(operands.begin(), operands.end(), [&](Dim other) { return other.Is(operand); })) {
       operands.push_back(operand);
     }

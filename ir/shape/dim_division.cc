@@ -6,6 +6,7 @@
 
 #include "ir/core/error.h"
 #include "ir/shape/dim_expr.h"
+#include "ir/shape/formula.h"
 
 namespace pirlift {
 namespace {
@@ -25,7 +26,7 @@ int64_t Quotient(int64_t a, int64_t b) {
 }
 
 // The canonical quotient has coefficients and a constant in [0, divisor), no factor in common with the divisor, and
-// no quotient directly inside it.
+// no quotient, minimum or maximum directly inside it.
 Dim DivideByConstant(Dim dividend, int64_t divisor) {
   if (divisor < 0) return FloorDiv(-dividend, -Dim(divisor));
   const Polynomial all(dividend);
@@ -42,6 +43,10 @@ Dim DivideByConstant(Dim dividend, int64_t divisor) {
   rest.constant /= common;
   for (Polynomial::Term& term : rest.terms) term.coefficient /= common;
 
+  if (const auto [only, coefficient] = rest.terms[0];
+      rest.terms.size() == 1 && coefficient == 1 && (HasKind(only, Kind::kMin) || HasKind(only, Kind::kMax))) {
+    return whole.ToDim() + MapOperands(only, [&](Dim operand) { return FloorDiv(operand + rest.constant, divisor); });
+  }
   constexpr int64_t kLargestMerged = INT32_MAX;
   for (const auto [monomial, coefficient] : rest.terms) {
     if (coefficient != 1 || !IsQuotientByConstant(monomial)) continue;

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_join.h"
 #include "ir/core/error.h"
+#include "ir/shape/dim_expr.h"
 #include "ir/shape/size_pattern.h"
 
 namespace pirlift {
@@ -29,6 +30,32 @@ Conditions OnlyOn(const Conditions& conditions, Dim symbol) {
 bool AllCanHold(const Conditions& conditions, const SymbolValues& values) {
   return std::all_of(conditions.begin(), conditions.end(),
                      [&](const Condition& condition) { return condition.CanHoldFor(values); });
+}
+
+// That `sizes` broadcast to one of themselves says that each of the others is that one, or 1.
+struct Stretch {
+  bool Has(Dim size) const {
+    return std::any_of(sizes.begin(), sizes.end(), [&](Dim each) { return each.Is(size); });
+  }
+
+  Shape sizes;
+  Dim target;
+};
+
+std::optional<Stretch> AsStretch(const Condition& condition) {
+  for (const auto& [broadcast, target] : {std::pair(condition.a, condition.b), std::pair(condition.b, condition.a)}) {
+    if (condition.kind != Condition::Kind::kEqual || !HasKind(broadcast, DimExpr::Kind::kBroadcast)) continue;
+    if (const Stretch stretch{broadcast.expr()->operands, target}; stretch.Has(target)) return stretch;
+  }
+  return std::nullopt;
+}
+
+bool FollowsFromStretch(const Condition& condition, const Conditions& conditions) {
+  return condition.kind == Condition::Kind::kBroadcastable &&
+         std::any_of(conditions.begin(), conditions.end(), [&](const Condition& other) {
+           const std::optional<Stretch> stretch = AsStretch(other);
+           return stretch && stretch->Has(condition.a) && stretch->Has(condition.b);
+         });
 }
 
 // The nearest size on each side that meets `conditions` while the other symbols keep their values.
@@ -105,7 +132,14 @@ std::vector<std::string> DescribeRules(const Conditions& conditions) {
     }
   }
   for (const Condition& condition : conditions) {
-    if (condition.Symbols().count() > 1) add(condition.ToString());
+    if (condition.Symbols().count() < 2) continue;
+    if (const std::optional<Stretch> stretch = AsStretch(condition)) {
+      for (Dim size : stretch->sizes) {
+        if (!size.Is(stretch->target)) add(Text(size, " in (1, ", stretch->target, ')'));
+      }
+    } else if (!FollowsFromStretch(condition, conditions)) {
+      add(condition.ToString());
+    }
   }
   return rules;
 }

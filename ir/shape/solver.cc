@@ -165,6 +165,41 @@ std::optional<bool> Solver::Decide(const Condition& condition) {
   return std::nullopt;
 }
 
+// Simpler conditions that together say the same; none if there are none.
+std::vector<Condition> Solver::Parts(const Condition& condition) const {
+  const auto [kind, a, b] = condition;
+  std::vector<Condition> parts;
+  if (kind == kAtMost && a.Is(1)) {
+    // A product or a broadcast of sizes is positive when each of them is.
+    const Polynomial sum(b);
+    const auto [monomial, coefficient] = sum.terms[0];
+    const bool joins = HasKind(monomial, DimExpr::Kind::kProduct) || HasKind(monomial, DimExpr::Kind::kBroadcast);
+    if (!joins || sum.terms.size() > 1 || sum.constant != 0 || coefficient < 0) return {};
+    for (Dim size : monomial.expr()->operands) {
+      if (size.range().low < 0) return {};
+      parts.push_back({kAtMost, 1, size});
+    }
+  } else if (kind == kBroadcastable) {
+    const bool split_a = IsKnownBroadcast(a);
+    if (!split_a && !IsKnownBroadcast(b)) return {};
+    for (Dim size : (split_a ? a : b).expr()->operands) parts.push_back({kBroadcastable, size, split_a ? b : a});
+  }
+  return parts;
+}
+
+// Whether `dim` is the broadcast of its operands, which are known to allow it. For positive sizes that is a maximum.
+bool Solver::IsKnownBroadcast(Dim dim) const {
+  if (!HasKind(dim, DimExpr::Kind::kBroadcast) && !HasKind(dim, DimExpr::Kind::kMax)) return false;
+  const Shape& sizes = dim.expr()->operands;
+  for (int64_t i = 0; i < sizes.count(); ++i) {
+    if (sizes[i].range().low < (HasKind(dim, DimExpr::Kind::kMax) ? 1 : 0)) return false;
+    for (Dim other : sizes.Slice(0, i)) {
+      if (!FollowsFromKept({kBroadcastable, sizes[i], other})) return false;
+    }
+  }
+  return true;
+}
+
 bool Solver::Assume(const Condition& condition) {
   if (const std::optional<bool> verdict = Decide(condition)) return *verdict;
   const Condition resolved = Resolved(condition);
@@ -174,17 +209,9 @@ bool Solver::Assume(const Condition& condition) {
   if (resolved.kind == kEqual) {
     if (const std::optional<bool> consistent = Eliminate(resolved)) return *consistent;
   }
-  if (resolved.kind == kAtMost && resolved.a.Is(1)) {
-    // A product of sizes is positive when each of them is.
-    const Polynomial positive(resolved.b);
-    const Shape factors = Factors(positive.terms[0].monomial);
-    if (positive.terms.size() == 1 && positive.constant == 0 && positive.terms[0].coefficient > 0 &&
-        factors.count() > 1 && std::all_of(factors.begin(), factors.end(), [](Dim f) { return f.range().low >= 0; })) {
-      return std::all_of(factors.begin(), factors.end(), [this](Dim factor) { return Assume({kAtMost, 1, factor}); });
-    }
-  }
-  Keep(resolved);
-  return true;
+  const std::vector<Condition> parts = Parts(resolved);
+  if (parts.empty()) Keep(resolved);
+  return std::all_of(parts.begin(), parts.end(), [this](const Condition& part) { return Assume(part); });
 }
 
 // Solves for a symbol. A fresh one gives way to any formula, but an input's size stays a plain symbol.

@@ -45,6 +45,8 @@ class Solver {
   bool FollowsFromKept(const Condition& condition) const;
   std::vector<Condition> KeptOn(Dim dim) const;
 
+  std::vector<Condition> Parts(const Condition& condition) const;
+  bool IsKnownBroadcast(Dim dim) const;
   std::optional<bool> Eliminate(const Condition& equality);
   bool Narrow(Dim symbol, Range range);
   bool Replace(Dim symbol, Dim replacement);

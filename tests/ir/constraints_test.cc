@@ -77,6 +77,14 @@ TEST_F(ConstraintsTest, BroadcastOfSizesAboveOneMakesThemEqual) {
   EXPECT_EQ(Resolved(w), "H");
 }
 
+TEST_F(ConstraintsTest, BroadcastsAreStatedSizeBySize) {
+  const Dim all = *known.Broadcast(*known.Broadcast(h, w), n);
+  EXPECT_EQ(known.Rules().size(), 3);
+  ASSERT_TRUE(known.RequireEqual(all, n));
+  EXPECT_EQ(Resolved(all), "N");
+  EXPECT_THAT(known.Rules(), ElementsAre("H in (1, N)", "W in (1, N)"));
+}
+
 TEST_F(ConstraintsTest, DataDependentSizesAreBoundedAndNeverRules) {
   const Dim found = known.FreshAtMost(n * h);
   EXPECT_EQ(Resolved(Min(found, n * h)), "D0");

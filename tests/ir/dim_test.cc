@@ -31,6 +31,7 @@ TEST(Dim, Simplifies) {
       {"min(4*H*W,2147483647)", "4*H*W"},
       {"min(H,9223372036854775807)", "H"},
       {"max(H-9223372036854775807-1,0)", "0"},
+      {"max((max((H-1)//2,1)-1)//2,1)", "max((H+1)//4-1,1)"},
       {"min(H,5)", "min(H,5)"},
   };
   for (const auto& [text, simplest] : cases) EXPECT_EQ(Parse(text).ToString(), simplest) << text;

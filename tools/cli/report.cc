@@ -6,11 +6,12 @@
 #include "ir/passes/input_shapes.h"
 #include "ir/shape/formula.h"
 #include "kernels/executor/plan.h"
+#include "translator/save.h"
 
 namespace pirlift {
 namespace {
 
-std::string Release(const Origin& origin) {
+std::string ReleaseText(const Origin& origin) {
   if (origin.format != "legacy" || origin.version <= 0) return "";
   return Text(origin.version / 1'000'000, '.', origin.version / 1000 % 1000, '.', origin.version % 1000);
 }
@@ -48,7 +49,9 @@ std::optional<Report::Costs> CostsOf(const Program& program, const std::vector<R
 std::vector<Report::Blocker> BlockersOf(const Program& program) {
   const std::pair<const char*, std::vector<std::string>> by_target[] = {
       {"run", RunBlockers(program)},
-      {"convert", program.Blockers()},
+      {"pir-3.0", WriteBlockers(program, Release::kPaddle30)},
+      {"pir-3.3", WriteBlockers(program, Release::kPaddle33)},
+      {"legacy", WriteBlockers(program, Release::kPaddle26)},
   };
   std::vector<Report::Blocker> blockers;
   std::map<std::string, size_t> positions;
@@ -74,7 +77,7 @@ void ListOps(const Block& block, int depth, std::vector<Report::OpLine>& lines) 
 
 Report::Report(const Program& program, bool list_ops)
     : format(program.origin().format),
-      saved_by(Release(program.origin())),
+      saved_by(ReleaseText(program.origin())),
       inputs(PortsOf(program.inputs(), program.constraints())),
       outputs(PortsOf(program.outputs(), program.constraints())),
       rules(program.constraints().Rules()),

@@ -54,6 +54,7 @@ std::string Report::ToJson() const {
                {"outputs", PortsJson(outputs)},
                {"constraints", rules},
                {"blockers", Json::array()},
+               {"blockers_by_target", Json::object()},
                {"parameters", census.parameters},
                {"weight_bytes", census.weight_bytes},
                {"flops", costs ? Json(costs->flops.flops) : Json()},
@@ -62,7 +63,8 @@ std::string Report::ToJson() const {
                {"costs_complete", costs && costs->flops.complete && costs->memory.complete},
                {"op_counts", census.ops}};
   for (const auto& [what, stops] : blockers) {
-    json["blockers"].push_back({{"what", what}, {"stops", std::vector<std::string>(stops)}});
+    json["blockers"].push_back(what);
+    for (const std::string& target : stops) json["blockers_by_target"][target].push_back(what);
   }
   if (op_list) {
     Json& ops = json["ops"] = Json::array();
