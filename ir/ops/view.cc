@@ -79,7 +79,7 @@ void InferSqueeze(RuleContext& c) {
   Shape shape;
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     const bool listed = axes.Contains(axis) || axes.Contains(axis - x.rank());
-    if (listed && !x.dim(axis).is_constant()) {
+    if (listed && !x.dim(axis).is_constant() && !ProvablyAtMost(2, x.dim(axis))) {
       c.RequireEqual(x.dim(axis), 1, "a squeezed axis and 1");
     } else if (!x.dim(axis).Is(1) || !(listed || axes.empty())) {
       shape.push_back(x.dim(axis));

@@ -1,10 +1,11 @@
 #include "kernels/executor/compiled_model.h"
 
+#include <deque>
 #include <mutex>
 
-#include "ir/shape/inference.h"
 #include "kernels/executor/inputs.h"
 #include "kernels/executor/registry.h"
+#include "kernels/executor/retyping.h"
 #include "kernels/executor/thread_pool.h"
 
 namespace pirlift {
@@ -30,37 +31,15 @@ Program Optimized(Program program, const DeviceEntry& device, ThreadPool& pool) 
   return program;
 }
 
-// The program compiled for inputs of some types, which may be wider than the declared ones.
+// The program compiled for inputs of some types, which need not be the declared ones.
 struct Variant {
-  struct Call {
-    Frame frame;
-    std::vector<Ints> checked_sizes;
-  };
-
   Variant(Program typed, const DeviceEntry& device, ThreadPool& pool)
-      : constraints(typed.constraints()),
-        program(Optimized(std::move(typed), device, pool)),
-        plan(program, device.name) {
-    for (const Operation* input : program.inputs()) input_types.push_back(input->result()->type());
-  }
+      : inputs(typed), program(Optimized(std::move(typed), device, pool)), plan(program, device.name) {}
 
-  // Before any kernel runs.
-  void CheckSizes(const std::vector<Tensor>& inputs, Call& call) const {
-    const auto same = [](const Tensor& tensor, const Ints& sizes) { return tensor.shape() == sizes; };
-    if (std::equal(inputs.begin(), inputs.end(), call.checked_sizes.begin(), call.checked_sizes.end(), same)) return;
-    std::vector<GivenInput> given;
-    for (size_t i = 0; i < inputs.size(); ++i)
-      given.push_back({plan.inputs[i].name, input_types[i].shape, inputs[i].shape()});
-    constraints.Check(given);
-    call.checked_sizes.clear();
-    for (const Tensor& input : inputs) call.checked_sizes.push_back(input.shape());
-  }
-
-  Constraints constraints;
+  AcceptedInputs inputs;
   Program program;
   Plan plan;
-  std::vector<Type> input_types;
-  std::vector<std::unique_ptr<Call>> idle_calls;
+  std::vector<std::unique_ptr<Frame>> idle_frames;
 };
 
 }  // namespace
@@ -71,41 +50,38 @@ class CompiledModel::Impl {
       : program(std::move(source)),
         inputs(program.inputs()),
         device_(GetDevice(options.device)),
-        pool_(options.threads > 0 ? options.threads : DefaultThreadCount()) {
+        pool_(options.threads > 0 ? options.threads : DefaultThreadCount()),
+        retyper_(program) {
     FailOnBlockers(RunBlockers(program), "run");
   }
 
-  // Only the newest variant is kept. Each is wider than the one before, so few are ever made.
+  // Fails, before any kernel runs, if the sizes break a rule of the model's.
   std::shared_ptr<Variant> VariantFor(const std::vector<Tensor>& given) {
+    constexpr size_t kMostVariants = 3;
     const std::lock_guard lock(mutex_);
-    if (variant_ && std::equal(given.begin(), given.end(), variant_->input_types.begin(), FitsType)) return variant_;
-    Program typed = program.Clone();
-    bool widened = false;
-    const std::vector<Operation*> ports = typed.inputs();
-    for (size_t i = 0; i < ports.size(); ++i) {
-      const Type& known = variant_ ? variant_->input_types[i] : ports[i]->result()->type();
-      widened |= variant_ || !FitsType(given[i], known);
-      ports[i]->result()->set_type(WidenedToFit(given[i], known, static_cast<int>(i)));
+    for (const std::shared_ptr<Variant>& variant : variants_) {
+      if (variant->inputs.Accepts(given)) return variant;
     }
-    if (widened) InferProgram(typed);
-    return variant_ = std::make_shared<Variant>(std::move(typed), device_, pool_);
+    Program typed = retyper_.For(given);
+    if (variants_.size() == kMostVariants) variants_.pop_back();
+    return variants_.emplace_front(std::make_shared<Variant>(std::move(typed), device_, pool_));
   }
 
-  std::unique_ptr<Variant::Call> BeginCall(Variant& variant) {
-    if (const std::lock_guard lock(mutex_); !variant.idle_calls.empty()) {
-      std::unique_ptr<Variant::Call> call = std::move(variant.idle_calls.back());
-      variant.idle_calls.pop_back();
-      return call;
+  std::unique_ptr<Frame> BeginCall(Variant& variant) {
+    if (const std::lock_guard lock(mutex_); !variant.idle_frames.empty()) {
+      std::unique_ptr<Frame> frame = std::move(variant.idle_frames.back());
+      variant.idle_frames.pop_back();
+      return frame;
     }
-    std::unique_ptr<Variant::Call> call(new Variant::Call{{variant.plan.slot_count, variant.plan.step_count, pool_}});
-    for (const Plan::Port& constant : variant.plan.constants) call->frame.slots[constant.slot] = constant.initial;
-    return call;
+    auto frame = std::make_unique<Frame>(variant.plan.slot_count, variant.plan.step_count, pool_);
+    for (const Plan::Port& constant : variant.plan.constants) frame->slots[constant.slot] = constant.initial;
+    return frame;
   }
 
-  // A call that failed is not handed back, since its frame may hold anything.
-  void EndCall(Variant& variant, std::unique_ptr<Variant::Call> call) {
+  // The frame of a call that failed is not handed back, since it may hold anything.
+  void EndCall(Variant& variant, std::unique_ptr<Frame> frame) {
     const std::lock_guard lock(mutex_);
-    variant.idle_calls.push_back(std::move(call));
+    variant.idle_frames.push_back(std::move(frame));
   }
 
   const Program program;
@@ -115,7 +91,8 @@ class CompiledModel::Impl {
   const DeviceEntry& device_;
   ThreadPool pool_;
   std::mutex mutex_;
-  std::shared_ptr<Variant> variant_;
+  Retyper retyper_;
+  std::deque<std::shared_ptr<Variant>> variants_;  // newest first
 };
 
 CompiledModel::CompiledModel(Program program, CompileOptions options)
@@ -130,10 +107,9 @@ void CompiledModel::Prepare(const NamedTensors& inputs) const { impl_->VariantFo
 NamedTensors CompiledModel::Run(const NamedTensors& inputs, const RunOptions& options) const {
   std::vector<Tensor> matched = MatchInputs(impl_->inputs, inputs);
   const std::shared_ptr<Variant> variant = impl_->VariantFor(matched);
-  std::unique_ptr<Variant::Call> call = impl_->BeginCall(*variant);
-  variant->CheckSizes(matched, *call);
-  NamedTensors outputs = Interpret(variant->plan, call->frame, std::move(matched), options);
-  impl_->EndCall(*variant, std::move(call));
+  std::unique_ptr<Frame> frame = impl_->BeginCall(*variant);
+  NamedTensors outputs = Interpret(variant->plan, *frame, std::move(matched), options);
+  impl_->EndCall(*variant, std::move(frame));
   return outputs;
 }
 

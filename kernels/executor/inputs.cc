@@ -2,8 +2,6 @@
 
 #include <random>
 
-#include "ir/shape/input_symbols.h"
-
 namespace pirlift {
 namespace {
 
@@ -72,21 +70,6 @@ std::vector<Tensor> MatchInputs(const std::vector<Operation*>& inputs, const Nam
             ") is not given");
   }
   return matched;
-}
-
-bool FitsType(const Tensor& tensor, const Type& type) {
-  const auto fits = [](int64_t size, Dim dim) { return !dim.is_constant() || dim.Is(size); };
-  return tensor.lod().size() == type.lod.size() &&
-         std::equal(tensor.shape().begin(), tensor.shape().end(), type.shape.begin(), type.shape.end(), fits);
-}
-
-Type WidenedToFit(const Tensor& tensor, Type type, int input_index) {
-  const Type free = SymbolicInput(type.dtype, Ints(type.rank(), -1), tensor.lod().count(), input_index);
-  for (int64_t axis = 0; axis < type.rank(); ++axis) {
-    if (type.dim(axis).is_constant() && !type.dim(axis).Is(tensor.dim(axis))) type.shape[axis] = free.dim(axis);
-  }
-  type.lod = free.lod;
-  return type;
 }
 
 NamedTensors SeededInputs(const Program& program, int variation) {

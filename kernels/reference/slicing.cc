@@ -33,9 +33,14 @@ Tensor LiteralValue(KernelContext& k, DType dtype) {
 }
 
 void SetValue(KernelContext& k) {
-  const Tensor& x = k.In("x");
+  // Loops fill a large tensor a slice at a time, so it is written in place when nothing else holds it.
+  const Tensor x = k.Take("x");
+  if (x.storage().use_count() == 1) {
+    k.SetOut("out", x);
+  } else {
+    CopyAll(k, x, k.Out("out"));
+  }
   Tensor& out = k.Out("out");
-  CopyAll(k, x, out);
   const Selection selection = SelectionOf(k.shapes());
   const Ints counts = ToSizes(selection.counts);
   if (Product(counts) == 0) return;

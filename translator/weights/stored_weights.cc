@@ -16,7 +16,9 @@ void CheckFits(const Tensor& tensor, const std::string& name, const DeclaredWeig
   const bool fits =
       declared.shape.empty() || (tensor.rank() == 0 && declared.shape == Ints{1}) ||
       std::equal(tensor.shape().begin(), tensor.shape().end(), declared.shape.begin(), declared.shape.end(), same);
-  if (!fits || tensor.dtype() != declared.dtype) {
+  // Quantizers store the levels of a weight that stays declared as a float.
+  const bool quantized = tensor.dtype() == DType::kI8 && IsFloat(declared.dtype);
+  if (!fits || (tensor.dtype() != declared.dtype && !quantized)) {
     Fail("the weights in ", Quoted(file.string()), " do not fit the program: ", Quoted(name), " is declared as ",
          ShortNameOf(declared.dtype), declared.shape, " but stored as ", tensor, kAdvice);
   }

@@ -1,43 +1,58 @@
-// The recurrent kernels on packed weights and vector gate functions.
+// The recurrent ops, with their products and gate functions on the dense kernels.
 #include "kernels/reference/recurrent.h"
 
-#include "kernels/cpu/dense/blocking.h"
+#include <map>
+
 #include "kernels/cpu/dense/gemm.h"
+#include "kernels/cpu/ops/formula.h"
 
 namespace pirlift::cpu {
 namespace {
 
-GateMath<float>::AddProduct PackedProduct(KernelContext& k, MatrixRef<float> right, int64_t depth, int64_t width) {
-  const PanelLayout layout(depth, width);
-  Tensor memory = k.Scratch(DType::kF32, {layout.floats()});
-  const Panels panels =
-      Pack({right.data, depth, width, right.stride, right.transposed}, layout, memory.data<float>(), SerialPool());
-  return [memory, panels](MatrixRef<float> left, const Columns<float>& sums) {
-    Gemm({left.data, sums.rows, left.stride}, panels,
-         {sums.data, sums.stride, {.residual = sums.data, .residual_stride = sums.stride}}, SerialPool());
+// Whether `address` is within an operand that is the same at every call.
+bool IsInConstant(KernelContext& k, const void* address) {
+  for (const Slot& param : k.schema().params) {
+    const Values& values = k.Arg(param.name).values;
+    for (int64_t i = 0; i < values.count(); ++i) {
+      const Operation* source = values[i]->producer();
+      if (source == nullptr || !source->Is("builtin.parameter") || source->attr("updated").AsBool()) continue;
+      const Tensor& weight = k.In(param.name, i);
+      if (!std::less<>()(address, weight.bytes()) && std::less<>()(address, weight.bytes() + weight.byte_size()))
+        return true;
+    }
+  }
+  return false;
+}
+
+PackedMatrix Packed(KernelContext& k, const MatrixSource& source) {
+  if (!IsInConstant(k, source.data)) return {source, k.pool()};
+  using Packs = std::map<const void*, PackedMatrix>;
+  Packs& packs = *k.ForTheseShapes([] { return std::make_shared<Packs>(); });
+  return packs.try_emplace(source.data, source, k.pool()).first->second;
+}
+
+GateMath<float>::AddProduct Prepare(KernelContext& k, MatrixRef<float> right, int64_t depth, int64_t width) {
+  return [packed = Packed(k, {right.data, depth, width, right.stride, right.transposed}), &pool = k.pool()](
+             MatrixRef<float> left, const Columns<float>& sums) {
+    Gemm({left.data, sums.rows, left.stride, left.transposed}, packed.panels(),
+         {sums.data, sums.stride, {.residual = sums.data, .residual_stride = sums.stride}}, pool);
   };
 }
 
-void VectorFunction(GateFunction function, const Columns<float>& values) {
-  const Activation activation = function == GateFunction::kSigmoid ? Activation::kSigmoid
-                                : function == GateFunction::kTanh  ? Activation::kTanh
-                                                                   : Activation::kRelu;
-  FinishSums(values.data, values.stride, values.rows, values.width,
-             {values.data, values.stride, {.activation = activation}});
+void ApplyGate(GateFunction function, const Columns<float>& values) {
+  constexpr Activation kActivations[] = {Activation::kNone, Activation::kSigmoid, Activation::kTanh, Activation::kRelu};
+  const Instruction activate = {.code = Instruction::Code::kActivate,
+                                .activation = kActivations[static_cast<int>(function)]};
+  for (int64_t row = 0; row < values.rows; ++row)
+    Apply(activate, values.row(row), nullptr, nullptr, values.row(row), values.width);
 }
 
-constexpr GateMath<float> kMath = {PackedProduct, VectorFunction};
-
-template <void (*kRun)(KernelContext&, const GateMath<float>&)>
-KernelEntry Tuned(std::string_view op) {
-  return {op, KernelEntry::ByType{{DType::kF32, [](KernelContext& k) { kRun(k, kMath); }}}, "cpu"};
-}
+constexpr GateMath<float> kMath = {Prepare, ApplyGate};
 
 const KernelTable kKernels = {
-    Tuned<RunGru<float>>("gru"),
-    Tuned<RunLstm<float>>("legacy.lstmp"),
-    Tuned<RunLstm<float>>("lstm"),
-    Tuned<RunRnn<float>>("rnn"),
+    {"lstm", {{DType::kF32, [](KernelContext& k) { RunLstm(k, kMath); }}}, "cpu"},
+    {"gru", {{DType::kF32, [](KernelContext& k) { RunGru(k, kMath); }}}, "cpu"},
+    {"rnn", {{DType::kF32, [](KernelContext& k) { RunRnn(k, kMath); }}}, "cpu"},
 };
 
 }  // namespace
