@@ -28,7 +28,11 @@ Type ArrayOf(Type item, Dim length) {
 
 namespace {
 
-void InferCreateArray(RuleContext& c) { c.Append("out", ArrayOf({c.DataType("dtype"), {}}, 0)); }
+// The first write settles the element type, so files may leave it undefined.
+void InferCreateArray(RuleContext& c) {
+  c.Append("out", ArrayOf({c.DataType("dtype") == DType::kUndefined ? DType::kF32 : c.DataType("dtype"), {}}, 0));
+}
+
 void InferSameArray(RuleContext& c) { c.Append("out", ArrayOperand(c, "x")); }
 void InferArrayLength(RuleContext& c) { c.Set("out", DType::kI64, {1}).contents = Shape{ArrayOperand(c, "x").length}; }
 void InferArrayRead(RuleContext& c) { c.Append("out", ItemOf(c, ArrayOperand(c, "array"))); }

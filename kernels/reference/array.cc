@@ -14,7 +14,7 @@ int64_t FromEitherEnd(int64_t index, const std::vector<Tensor>& items) {
   return index < 0 ? index + std::ssize(items) : index;
 }
 
-void CreateArray(KernelContext& k) { k.SetOut("out", Tensor::Array(k.DataType("dtype"), {})); }
+void CreateArray(KernelContext& k) { k.SetOut("out", Tensor::Array(k.OutType("out").dtype, {})); }
 void ArrayLength(KernelContext& k) { *k.Write<int64_t>("out") = std::ssize(k.In("x").items()); }
 void ArrayRead(KernelContext& k) { k.SetOut("out", Item(k.In("array").items(), k.Int("i"))); }
 

@@ -15,7 +15,7 @@ namespace pirlift {
 // An empty folder that lasts as long as a test.
 class ScratchFolder {
  public:
-  ScratchFolder() : path_(testing::TempDir() + "/pirlift 模型 XXXXXX") { EXPECT_NE(mkdtemp(path_.data()), nullptr); }
+  ScratchFolder() : path_(::testing::TempDir() + "/pirlift 模型 XXXXXX") { EXPECT_NE(mkdtemp(path_.data()), nullptr); }
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder() { std::filesystem::remove_all(path_); }
@@ -37,6 +37,8 @@ class ScratchFolder {
   std::string path_;
 };
 
-inline auto FailsSaying(const std::string& words) { return testing::ThrowsMessage<Error>(testing::HasSubstr(words)); }
+inline auto FailsSaying(const std::string& words) {
+  return ::testing::ThrowsMessage<Error>(::testing::HasSubstr(words));
+}
 
 }  // namespace pirlift

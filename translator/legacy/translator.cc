@@ -127,9 +127,7 @@ Term Translator::Read(const std::string& name) {
   }
   const VarDesc* var = FindVar(name);
   Require(var != nullptr, "it reads ", Quoted(name), ", which the program neither declares nor writes");
-  if (var->kind == VarDesc::Kind::kArray) {
-    return builder_.Op("create_array", {var->dtype == DType::kUndefined ? DType::kF32 : var->dtype});
-  }
+  if (var->kind == VarDesc::Kind::kArray) return builder_.Op("create_array", {var->dtype});
   if (var->kind > VarDesc::Kind::kSelectedRows) {
     return OpaqueValue(name, Text("it reads ", Quoted(name), ", which is not a tensor and which no op has written"));
   }

@@ -23,6 +23,8 @@ void ConvertFusionRnn(LegacyOp& op) {
   const Term x = op.In("X");
   OpDraft draft = op.Draft();
   draft["input"] = MatMul(x.rank() == 3 ? Squeeze(x, {1}) : x, op.In("WeightX")).Op("lod_reset", {x});
+  // Of Paddle's kernels for fusion_gru, only oneDNN's looks at origin_mode.
+  if (op.type() == "fusion_gru" && !(op.HasAttr("use_mkldnn") && op.Bool("use_mkldnn"))) draft["origin_mode"] = false;
   op.Emit(std::move(draft));
 }
 
