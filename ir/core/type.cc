@@ -39,7 +39,7 @@ Type Type::OfConstant(const Tensor& tensor) {
 }
 
 bool Type::CanHoldContents() const {
-  const auto small = [](Dim dim) { return dim.is_constant() && dim.value() <= kMaxContents; };
+  const auto small = [](Dim dim) { return dim.is_constant() && dim.value() >= 0 && dim.value() <= kMaxContents; };
   return is_tensor() && std::all_of(shape.begin(), shape.end(), small) && size().value() <= kMaxContents;
 }
 

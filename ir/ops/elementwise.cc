@@ -104,8 +104,10 @@ Type NumberBesideX(RuleContext& c, std::string_view param) {
   return number;
 }
 
-// x combined with one number attribute after the other.
-void SetChain(RuleContext& c, std::initializer_list<std::pair<std::string_view, std::string_view>> steps) {
+using Steps = std::vector<std::pair<std::string_view, std::string_view>>;
+
+// x combined with one number attribute after the other: each step names an op and the attribute.
+void SetChain(RuleContext& c, const Steps& steps) {
   Type value = c.In("x");
   value.lod.clear();
   for (const auto& [op, param] : steps) {
@@ -122,16 +124,23 @@ void InferScale(RuleContext& c) {
   SetChain(c, {{"add", "bias"}, {"multiply", "scale"}});
 }
 
+// Python spells "no bound" as the extreme of some type, which a float need not hold and an integer need not take.
+constexpr int64_t kNoBound = INT32_MAX - 255;
+
 void InferClip(RuleContext& c) {
-  // The bounds that Python gives for "none" are too large to be whole numbers here, and would hide the contents.
-  const auto is_open = [&](std::string_view bound) {
-    const Attribute& literal = c.Arg(bound).literal;
-    return c.In("x").contents && !IsStatic(*c.In("x").contents) && literal.defined() &&
-           (bound == "max" ? literal.AsReal() : -literal.AsReal()) >= 0x1p31 - 256;
+  const Type& x = c.In("x");
+  const auto is_size = [](Dim dim) {
+    return !dim.is_constant() || (dim.value() > -kNoBound && dim.value() < kNoBound);
   };
-  if (is_open("max")) return SetChain(c, {{"maximum", "min"}});
-  if (is_open("min")) return SetChain(c, {{"minimum", "max"}});
-  SetChain(c, {{"maximum", "min"}, {"minimum", "max"}});
+  const bool sizes = x.contents && SizeOf(x.dtype) >= 4 && std::all_of(x.contents->begin(), x.contents->end(), is_size);
+  if (!sizes) {
+    c.SetLike("out", x);
+    return;
+  }
+  Steps steps;
+  if (!c.Known("min") || c.Real("min") > -kNoBound) steps.emplace_back("maximum", "min");
+  if (!c.Known("max") || c.Real("max") < kNoBound) steps.emplace_back("minimum", "max");
+  SetChain(c, steps);
 }
 
 void InferWhere(RuleContext& c) {

@@ -28,12 +28,13 @@ Ints ReducedAxes(const OpArguments& op, int64_t rank) {
 
 namespace {
 
+DType SumDType(DType dtype) { return dtype == DType::kBool || dtype == DType::kI32 ? DType::kI64 : dtype; }
+
 DType ReducedDType(const RuleContext& c) {
   const DType dtype = c.In("x").dtype;
   if (c.op_name() == "all" || c.op_name() == "any") return DType::kBool;
   if (c.op_name() != "sum") return dtype;
-  if (c.DataType("dtype") != DType::kUndefined) return c.DataType("dtype");
-  return dtype == DType::kBool || dtype == DType::kI32 ? DType::kI64 : dtype;
+  return c.DataType("dtype") == DType::kUndefined ? SumDType(dtype) : c.DataType("dtype");
 }
 
 Shape ReducedShape(RuleContext& c) {
@@ -80,25 +81,18 @@ void InferReduce(RuleContext& c) {
   if (const std::optional<Dim> total = ReduceContents(c.op_name(), *x.contents, x.dtype)) SetContents(out, {*total});
 }
 
+void InferReduceAs(RuleContext& c) {
+  const Type& x = c.In("x");
+  const Shape& target = c.InOfRank("target", 0, x.rank()).shape;
+  c.RequireEqual(c.Broadcast(x.shape, target, "x and target"), x.shape,
+                 "the shapes of x and of target broadcast to it");
+  c.Set("out", SumDType(x.dtype), target);
+}
+
 // amax and amin differ from max and min only in their gradients.
 void ExpandAmax(Expansion& e) { e.Set("out", e.In("x").Op("max", {e.Arg("axis"), e.Bool("keepdim")})); }
 void ExpandAmin(Expansion& e) { e.Set("out", e.In("x").Op("min", {e.Arg("axis"), e.Bool("keepdim")})); }
 void ExpandMeanAll(Expansion& e) { e.Set("out", Mean(e.In("x"))); }
-
-void ExpandReduceAs(Expansion& e) {
-  Term x = e.In("x");
-  const Term target = e.In("target");
-  Require(target.rank() <= x.rank(), "target must not have a higher rank than x");
-  if (x.rank() > target.rank()) x = Sum(x, Iota(x.rank() - target.rank()));
-  Ints axes;
-  for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    if (target.dim(axis).Is(1)) axes.push_back(axis);
-  }
-  const bool widens = x.dtype() == DType::kI32 || x.dtype() == DType::kBool;
-  x = Cast(x, widens ? DType::kI64 : x.dtype());
-  // The reshape refuses a target whose symbolic size turns out to be 1.
-  e.Set("out", ReshapeLike(axes.empty() ? x : Sum(x, axes, true), target));
-}
 
 // Runs `formula` in float32 where x has a 16-bit type, whose squares and sums would overflow.
 template <class Formula>
@@ -161,19 +155,13 @@ void ExpandRenorm(Expansion& e) {
   });
 }
 
-const RuleTable kRules = {{"reduce", InferReduce}};
+const RuleTable kRules = {{"reduce", InferReduce}, {"reduce_as", InferReduceAs}};
 const ExpansionTable kExpansions = {
-    {"amax", ExpandAmax},
-    {"amin", ExpandAmin},
-    {"mean_all", ExpandMeanAll},
-    {"reduce_as", ExpandReduceAs},
-    {"logsumexp", ExpandLogSumExp},
-    {"p_norm", ExpandPNorm},
-    {"frobenius_norm", ExpandFrobeniusNorm},
-    {"l1_norm", ExpandL1Norm},
-    {"squared_l2_norm", ExpandSquaredL2Norm},
-    {"dist", ExpandDist},
-    {"clip_by_norm", ExpandClipByNorm},
+    {"amax", ExpandAmax},        {"amin", ExpandAmin},
+    {"mean_all", ExpandMeanAll}, {"logsumexp", ExpandLogSumExp},
+    {"p_norm", ExpandPNorm},     {"frobenius_norm", ExpandFrobeniusNorm},
+    {"l1_norm", ExpandL1Norm},   {"squared_l2_norm", ExpandSquaredL2Norm},
+    {"dist", ExpandDist},        {"clip_by_norm", ExpandClipByNorm},
     {"renorm", ExpandRenorm},
 };
 

@@ -88,6 +88,15 @@ Tensor FoldAxis(KernelContext& k, const Tensor& x, int64_t size, int64_t inner, 
   return out;
 }
 
+Ints AxesToReduce(const KernelContext& k, const Ints& shape) {
+  if (k.op_name() != "reduce_as") return ReducedAxes(k, shape.count());
+  const Ints& target = k.OutShape("out");
+  const Ints kept = Ints(shape.size() - target.size(), 1) + target;
+  Ints axes = Iota(shape.count());
+  std::erase_if(axes, [&](int64_t axis) { return kept[axis] != 1; });
+  return axes;
+}
+
 // Folds each run of neighbouring axes in turn. The result has the elements of "out", as `dtype`.
 Tensor Reduce(KernelContext& k, Tensor x, DType dtype, Fold fold, std::optional<double> if_empty) {
   const Ints shape = x.shape();
@@ -96,7 +105,7 @@ Tensor Reduce(KernelContext& k, Tensor x, DType dtype, Fold fold, std::optional<
     Require(count == 0 || if_empty.has_value(), "it cannot reduce an axis of size 0 in ", x);
     return Tensor::FromReals(dtype, k.OutShape("out"), Reals(count, if_empty.value_or(0)));
   }
-  const Ints axes = ReducedAxes(k, x.rank());
+  const Ints axes = AxesToReduce(k, shape);
   x = x.As(dtype);
   int64_t inner = 1;
   int64_t size = 1;
@@ -161,6 +170,7 @@ void Any(KernelContext& k) { SetReduced(k, Reduce<uint8_t, kMaximum>(k, TruthByt
 
 const KernelTable kKernels = {
     {"sum", PIRLIFT_TYPES(Sum, float, double, int64_t, Complex128)},
+    {"reduce_as", PIRLIFT_TYPES(Sum, float, double, int64_t, Complex128)},
     {"mean", PIRLIFT_TYPES(Mean, float, double, int64_t, Complex128)},
     {"prod", PIRLIFT_TYPES(Prod, float, double, int64_t, Complex128)},
     {"max", PIRLIFT_TYPES(Max, float, double, int64_t)},

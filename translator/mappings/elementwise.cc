@@ -15,7 +15,7 @@ Term AlignShorter(Term shorter, int64_t rank, int64_t axis) {
     }
     return Squeeze(shorter, Iota(shorter.rank()).Slice(fitting));
   }
-  return shorter.rank() == 0 ? shorter : Unsqueeze(shorter, Iota(fitting).Slice(shorter.rank()));
+  return shorter.type().size().Is(1) ? shorter : Unsqueeze(shorter, Iota(fitting).Slice(shorter.rank()));
 }
 
 DType Promoted(DType a, DType b) {
@@ -39,7 +39,7 @@ std::pair<Term, Term> AlignedOperands(LegacyOp& op, int64_t axis) {
   const Term x = op.In("X");
   const Term y = op.In("Y");
   const DType dtype = Promoted(x.dtype(), y.dtype());
-  // Paddle 2 has no use for the axis where the ranks are equal.
+  // From 1.7 on Paddle has no use for the axis where the ranks are equal.
   return AlignAtAxis(Cast(x, dtype), Cast(y, dtype), x.rank() == y.rank() && op.SavedSince(1, 7) ? -1 : axis);
 }
 
@@ -51,7 +51,9 @@ void ConvertElementwise(LegacyOp& op) {
     if (op.HasAttr(name) && op.Real(name) != 1) Unsupported("pirlift does not handle its attribute ", name);
   }
   OpDraft draft = op.Draft();
-  std::tie(draft["x"], draft["y"]) = AlignedOperands(op, op.Int("axis"));
+  const int64_t axis = op.Int("axis");
+  const bool disregarded = op.type() == "grad_add" && op.SavedSince(2, 4);
+  std::tie(draft["x"], draft["y"]) = AlignedOperands(op, disregarded ? -1 : axis);
   op.Emit(std::move(draft));
 }
 

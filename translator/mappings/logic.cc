@@ -10,8 +10,7 @@ bool ToleranceMatters(Term x, Term y) {
 }
 
 void ConvertCompare(LegacyOp& op) {
-  const int64_t axis = op.Int("axis");
-  const auto [x, y] = AlignedOperands(op, op.SavedSince(2, 5) ? -1 : axis);
+  const auto [x, y] = AlignedOperands(op, op.Int("axis"));
   if ((op.type() != "equal" && op.type() != "not_equal") || !ToleranceMatters(x, y)) {
     return op.Bind("Out", Binary(op.type(), x, y));
   }
