@@ -23,7 +23,7 @@ class Rewriter {
     if (op_.Is("assign")) return In(op_, "x");
     if (op_.Is("scale") && IsLiteral(op_.attr("scale"), 1) && IsLiteral(op_.attr("bias"), 0)) return In(op_, "x");
     if (op_.Is("transpose")) return MergedTranspose();
-    if (op_.Is("matmul")) return MatrixForVector();
+    if (op_.Is("matmul")) return In(op_, "y").rank() == 1 ? MatrixForVector() : MergedLayers();
     if (!op_.Is("add") && !op_.Is("multiply")) return {};
     const auto rewrite = op_.Is("add") ? &Rewriter::FactoredGate : &Rewriter::Swish;
     const Term rewritten = (this->*rewrite)(In(op_, "x"), In(op_, "y"));
@@ -45,8 +45,32 @@ class Rewriter {
   // So that devices need only know matrices.
   Term MatrixForVector() {
     const Term x = In(op_, "x");
-    if (In(op_, "y").rank() != 1 || x.rank() < 2 || !x.type().lod.empty()) return {};
+    if (x.rank() < 2 || !x.type().lod.empty()) return {};
     return Squeeze(MatMul(x, Unsqueeze(In(op_, "y"), {1}), op_.attr("transpose_x").AsBool()), {-1});
+  }
+
+  // The constant matrix that `op` multiplies by, if it is a product with nothing transposed.
+  const Tensor* LayerWeight(const Operation* op) const {
+    if (op == nullptr || op->attr("transpose_x").AsBool() || op->attr("transpose_y").AsBool()) return nullptr;
+    const Tensor* weight = builder_.program().ConstantOf(op->operand("y"));
+    return weight != nullptr && weight->rank() == 2 && weight->dtype() == DType::kF32 ? weight : nullptr;
+  }
+
+  // (x a + bias) b is x (a b) + bias b, where that is less work and a b is quick to fold.
+  Term MergedLayers() {
+    constexpr int64_t kMostFoldingWork = int64_t{1} << 24;
+    const Operation* add = ProducerOf(In(op_, "x"), "add");
+    const Term inner = In(add != nullptr ? *add : op_, "x");
+    const Tensor* a = LayerWeight(ProducerOf(inner, "matmul"));
+    const Tensor* b = LayerWeight(&op_);
+    if (a == nullptr || b == nullptr || inner.value()->users().size() > 1 || op_.operand("x")->users().size() > 1)
+      return {};
+    if (a->dim(0) * b->dim(1) >= a->size() + b->size() || a->size() * b->dim(1) > kMostFoldingWork) return {};
+    const Tensor* bias = add == nullptr ? nullptr : builder_.program().ConstantOf(add->operand("y"));
+    if (add != nullptr && (bias == nullptr || bias->shape() != Ints{b->dim(0)} || a->dim(1) != b->dim(0))) return {};
+    const Operation& first = *inner.value()->producer();
+    const Term product = MatMul(In(first, "x"), MatMul(In(first, "y"), In(op_, "y")));
+    return add == nullptr ? product : product + MatMul(In(*add, "y"), In(op_, "y"));
   }
 
   // x + x * gate is x * (gate + 1), which is less work where the gate is the smaller.

@@ -39,11 +39,18 @@ void Join(KernelContext& k) {
 void Split(KernelContext& k) {
   const Tensor& x = k.In("x");
   const int64_t axis = k.Int("axis");
+  const bool contiguous = AxisSplit(x.shape(), axis).outer == 1;
   Window from = WholeOf(x);
   for (int64_t i = 0; i < k.OutCount("out"); ++i) {
-    Tensor& part = k.Out("out", i);
-    ReadBlock(k, part.shape(), x, from, part);
-    from.offset += part.dim(axis) * from.strides[axis];
+    const Ints& shape = k.OutShape("out", i);
+    if (contiguous) {
+      const std::shared_ptr<void>& whole = x.storage();
+      std::byte* first = static_cast<std::byte*>(whole.get()) + from.offset * SizeOf(x.dtype());
+      k.SetOut("out", {x.dtype(), shape, {whole, first}}, i);
+    } else {
+      ReadBlock(k, shape, x, from, k.Out("out", i));
+    }
+    from.offset += shape[axis] * from.strides[axis];
   }
 }
 

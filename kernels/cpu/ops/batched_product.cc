@@ -1,6 +1,7 @@
 #include "kernels/cpu/ops/batched_product.h"
 
 #include "kernels/cpu/dense/gemm.h"
+#include "kernels/cpu/ops/rows.h"
 #include "kernels/reference/support/strided.h"
 
 namespace pirlift::cpu {
@@ -80,6 +81,18 @@ void BatchedProduct::Run(KernelContext& k) const {
   const auto* left = k.Read<float>("x", 0);
   const auto* right = k.Read<float>("x", 1);
   auto* out = k.Write<float>("out");
+  const MatrixSource& matrix = layout.sizes.right;
+  if (const LeftMatrix& row = layout.sizes.left;
+      row.rows == 1 && (!row.transposed || row.stride == 1) && !matrix.transposed) {
+    // A decoder's single row would read a packed matrix only once, so packing cannot pay.
+    return k.ParallelFor(std::ssize(layout.offsets), matrix.depth * matrix.columns / 4,
+                         [&](int64_t begin, int64_t end) {
+                           for (const RowWalk::Offsets& at : std::span(layout.offsets).subspan(begin, end - begin)) {
+                             WeighPatch({right + at[1], 1, matrix.depth, 0, matrix.stride, matrix.columns},
+                                        left + at[0], factor_, out + at[2]);
+                           }
+                         });
+  }
   const auto operands = [&](int64_t index) {
     GemmOperands one = layout.sizes;
     one.left.data = left + layout.offsets[index][0];

@@ -102,7 +102,7 @@ HWY_INLINE void ReduceVectors(const Patch& patch, int64_t at, int64_t lanes, Vec
     const float* pixel = patch.data + row * patch.row_stride + at;
     for (int64_t column = 0; column < patch.columns; ++column, pixel += patch.column_stride) {
       PIRLIFT_UNROLL for (int v = 0; v < kVectors; ++v) totals[v] =
-          combine(LoadFirst(pixel + v * kLanes, lanes), totals[v]);
+          combine(LoadFirst(pixel + v * kLanes, lanes), totals[v], column);
     }
   }
   PIRLIFT_UNROLL for (int v = 0; v < kVectors; ++v) StoreFirst(totals[v] * factor, out + at + v * kLanes, lanes);
@@ -123,13 +123,19 @@ HWY_INLINE void ReducePatch(const Patch& patch, Vec start, Vec factor, Combine c
 
 void SumPatch(const Patch& patch, float factor, float* out) {
   ReducePatch(
-      patch, Zeros(), Splat(factor), [](Vec x, Vec total) HWY_ATTR { return x + total; }, out);
+      patch, Zeros(), Splat(factor), [](Vec x, Vec total, int64_t /*column*/) HWY_ATTR { return x + total; }, out);
+}
+
+void WeighPatch(const Patch& patch, const float* weights, float factor, float* out) {
+  const auto weigh = [=](Vec x, Vec total, int64_t column)
+                         HWY_ATTR { return hn::MulAdd(x, Splat(weights[column]), total); };
+  ReducePatch(patch, Zeros(), Splat(factor), weigh, out);
 }
 
 void MaxPatch(const Patch& patch, float* out) {
   const Vec start = Splat(std::numeric_limits<float>::lowest());
   ReducePatch(
-      patch, start, Splat(1), [](Vec x, Vec total) HWY_ATTR { return hn::Max(total, x); }, out);
+      patch, start, Splat(1), [](Vec x, Vec total, int64_t /*column*/) HWY_ATTR { return hn::Max(total, x); }, out);
 }
 
 HWY_INLINE void BlendRow(const float* a, float a_weight, const float* b, float b_weight, float* out, int64_t count) {
@@ -243,6 +249,9 @@ void TransposeRows(const float* from, int64_t from_stride, float* to, int64_t to
   PIRLIFT_SIMD(TransposeRows)(from, from_stride, to, to_stride, rows, columns);
 }
 void SumPatch(const Patch& patch, float factor, float* out) { PIRLIFT_SIMD(SumPatch)(patch, factor, out); }
+void WeighPatch(const Patch& patch, const float* weights, float factor, float* out) {
+  PIRLIFT_SIMD(WeighPatch)(patch, weights, factor, out);
+}
 void MaxPatch(const Patch& patch, float* out) { PIRLIFT_SIMD(MaxPatch)(patch, out); }
 void Blend(const float* a, float a_weight, const float* b, float b_weight, float* out, int64_t count) {
   PIRLIFT_SIMD(Blend)(a, a_weight, b, b_weight, out, count);

@@ -22,6 +22,8 @@ struct Patch {
 // Each channel over the patch: its sum times `factor`, or its largest value.
 void SumPatch(const Patch& patch, float factor, float* out);
 void MaxPatch(const Patch& patch, float* out);
+// The sum with a weight for each column: for a patch of one row, a vector times a matrix.
+void WeighPatch(const Patch& patch, const float* weights, float factor, float* out);
 
 // out = a * a_weight + b * b_weight
 void Blend(const float* a, float a_weight, const float* b, float b_weight, float* out, int64_t count);

@@ -61,9 +61,11 @@ HWY_INLINE Vec Gated(Vec x, Vec gate, float slope = 1) {
 HWY_INLINE Vec Sigmoid(Vec x) { return Gated(Splat(1), x); }
 
 HWY_INLINE Vec Tanh(Vec x) {
-  // The closed form cancels near zero, where the series is short.
-  const Vec series = x * Polynomial(x * x, 1.0F, -1.0F / 3, 2.0F / 15, -17.0F / 315);
-  return hn::IfThenElse(hn::Abs(x) < Splat(0.2F), series, Splat(1) - Splat(2) / (Exp(x + x) + Splat(1)));
+  // A minimax ratio of polynomials on [-8, 8], within 4e-7 in float32; beyond, tanh is as close as that to 1.
+  x = Clamp(x, Splat(-8), Splat(8));
+  const Vec square = x * x;
+  return x * Polynomial(square, 1.0F, 1.344679459e-1F, 3.574312457e-3F, 2.193910969e-5F, 1.529243978e-8F) /
+         Polynomial(square, 1.0F, 4.678012390e-1F, 2.617480053e-2F, 3.415717179e-4F, 8.547685960e-7F);
 }
 
 // 1 - erf(x) for x >= 0, within 3e-7 absolutely: Abramowitz and Stegun's formula 7.1.26.

@@ -77,7 +77,8 @@ Window WholeOf(const Tensor& tensor) { return {0, StridesOf(tensor.shape())}; }
 void CopyBlock(KernelContext& k, const Ints& shape, const Tensor& source, const Window& from, Tensor& target,
                const Window& to) {
   const int64_t size = Product(shape);
-  if (size == 0) return;
+  constexpr int64_t kTooSmallToPlan = 2048;
+  if (size <= kTooSmallToPlan) return CopyWindow(shape, source, from, target, to);
   const BlockCopy copy = Simplified(shape, from, to);
   const int64_t shared = AxisToShare(copy.shape);
   k.ParallelFor(copy.shape[shared], size / copy.shape[shared], [&](int64_t begin, int64_t end) {
