@@ -90,6 +90,15 @@ Program ReadText(const fs::path& path, std::string_view bytes, const WeightSourc
   });
 }
 
+// Nothing if the declared sizes do not work, which may be why the caller gave others.
+std::optional<Program> AsDeclared(const fs::path& path) {
+  try {
+    return LoadProgram(path, {.weights = LoadOptions::Weights::kNone});
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 Program LoadProgram(const fs::path& model, const LoadOptions& options) {
@@ -100,6 +109,9 @@ Program LoadProgram(const fs::path& model, const LoadOptions& options) {
   const WeightSource source(path, options);
   const auto read = LooksLikeTextProgram(file.bytes()) ? ReadText : LooksLikeJson(file.bytes()) ? ReadJson : ReadLegacy;
   Program program = read(path, file.bytes(), source, options);
+  if (std::ranges::any_of(options.shapes, [](const ShapeRequest& request) { return !IsStatic(request.shape); })) {
+    if (const std::optional<Program> declared = AsDeclared(path)) RequireDeclaredSizesFit(program, *declared);
+  }
   program.origin().path = path.string();
   source.Finish(program);
   return program;

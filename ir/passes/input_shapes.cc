@@ -41,6 +41,30 @@ void RequireFreeAsRequested(const Program& program, const std::vector<ShapeReque
   }
 }
 
+void RequireDeclaredSizesFit(const Program& freed, const Program& declared) {
+  const std::vector<Operation*> inputs = freed.inputs();
+  const std::vector<Operation*> originals = declared.inputs();
+  if (NamesOf(inputs) != NamesOf(originals)) return;
+  std::vector<GivenInput> given;
+  Shape symbols;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Shape& shape = inputs[i]->result()->type().shape;
+    const Shape& original = originals[i]->result()->type().shape;
+    if (shape.size() != original.size() || !IsStatic(original)) return;
+    for (int64_t axis = 0; axis < shape.count(); ++axis) {
+      if (shape[axis].is_constant() && !shape[axis].Is(original[axis])) return;
+      if (IsSymbol(shape[axis])) symbols.push_back(shape[axis]);
+    }
+    given.push_back({NameOf(*inputs[i]), shape, ToSizes(original)});
+  }
+  if (SymbolsOf(symbols).size() < symbols.size()) return;  // the caller has tied sizes together
+  try {
+    freed.constraints().Check(given);
+  } catch (const Error& error) {
+    throw error.At("an op's meaning depends on sizes that were left free, so that the declared ones would be refused");
+  }
+}
+
 void FoldRequestedShapes(Program& program, const std::vector<ShapeRequest>& requests) {
   Program general = program.Clone();
   int64_t freed = 0;

@@ -14,6 +14,10 @@ void SetInputShapes(Program& program, const std::vector<ShapeRequest>& requests)
 // Fails if a size that a request leaves free can only be one number.
 void RequireFreeAsRequested(const Program& program, const std::vector<ShapeRequest>& requests);
 
+// Fails if `freed`, which is `declared` with symbols for some of its inputs' sizes, no longer takes those sizes. That
+// happens where an op had to assume a rank.
+void RequireDeclaredSizesFit(const Program& freed, const Program& declared);
+
 // FoldShapes for a program that goes to a file. Only requested sizes count as fixed: one that an input merely declares
 // is a default, and the file must still run at others.
 void FoldRequestedShapes(Program& program, const std::vector<ShapeRequest>& requests);

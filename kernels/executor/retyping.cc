@@ -78,11 +78,13 @@ Retyper::Retyper(const Program& program) : program_(program), free_(InputTypes(p
 
 Program Retyper::For(const std::vector<Tensor>& given) {
   std::vector<Type> at_least;
+  std::vector<Type> exact;
   for (size_t i = 0; i < given.size(); ++i) {
     as_declared_ &= Fits(given[i], free_[i]);
     const Type symbolic =
         SymbolicInput(free_[i].dtype, Ints(free_[i].rank(), -1), given[i].lod().count(), static_cast<int>(i));
     free_[i].lod = symbolic.lod;
+    exact.emplace_back(free_[i]).shape = ToShape(given[i].shape());
     Type& bounded = at_least.emplace_back(free_[i]);
     for (int64_t axis = 0; axis < symbolic.rank(); ++axis) {
       Dim& dim = free_[i].shape[axis];
@@ -97,12 +99,39 @@ Program Retyper::For(const std::vector<Tensor>& given) {
   try {
     return attempt(as_declared_ ? program_.Clone() : WithInputs(free_));
   } catch (const Error& broken_rule) {
-    // A rule may be an assumption, as when squeeze takes an unknown size to be 1; a lower bound settles that.
-    try {
-      return attempt(WithInputs(at_least));
-    } catch (const Error&) {
-      throw broken_rule;
+    // A rule may be an assumption, as when squeeze takes an unknown size to be 1. A lower bound settles most of those.
+    for (const std::vector<Type>* types : {&at_least, &exact}) {
+      try {
+        return attempt(WithInputs(*types));
+      } catch (const Error&) {
+        continue;
+      }
     }
+    throw broken_rule;
+  }
+}
+
+std::optional<Program> PastUpperBounds(const Program& program) {
+  Constraints past;
+  bool bounded = false;
+  for (const Type& type : InputTypes(program)) {
+    for (Dim symbol : SymbolsOf(type.shape)) {
+      const Dim known = program.constraints().Resolve(symbol);
+      if (!known.is_constant() && known.range().high < INT64_MAX) {
+        bounded |= past.RequireAtMost(known.range().high + 1, symbol);
+      }
+    }
+  }
+  if (!bounded) return std::nullopt;
+  try {
+    Program typed = program.Clone();
+    typed.constraints() = past;
+    InferBlock(typed.body(), typed);
+    ResolveTypes(typed);
+    RequireRanksHold(program, typed);
+    return typed;
+  } catch (const Error&) {
+    return std::nullopt;
   }
 }
 

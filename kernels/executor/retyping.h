@@ -1,6 +1,7 @@
 // A declared input size is only a default: a call at another size gets the program with types that allow for it.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "ir/core/program.h"
@@ -37,5 +38,8 @@ class Retyper {
   std::vector<Type> free_;  // the declared types, with a symbol for each size that some call has not had
   bool as_declared_ = true;
 };
+
+// Where inputs' sizes have upper bounds only because a rank was assumed: the program as it is for all larger sizes.
+std::optional<Program> PastUpperBounds(const Program& program);
 
 }  // namespace pirlift

@@ -16,7 +16,7 @@ Program Generated(int64_t ops) {
   Builder b(program);
   Term image = b.Input("x", SymbolicInput(DType::kF32, {-1, 4, -1, -1}, 0, 0));
   const Term filter = b.Parameter("w", Type(DType::kF32, {4, 4, 2, 2}));
-  const Ints two = {2, 2};
+  const Argument two = Ints(2, 2);
   while (std::ssize(program.body().ops()) < ops) {
     const Term small = image.Op("conv2d", {filter}, {{"strides", two}});
     image = ReshapeLike(small.Op("conv2d_transpose", {filter}, {{"strides", two}}), image) + image;
@@ -26,7 +26,7 @@ Program Generated(int64_t ops) {
   return program;
 }
 
-void TimeInference(benchmark::State& state, Program program) {
+void TimeInference(benchmark::State& state, Program&& program) {
   for ([[maybe_unused]] auto iteration : state) InferProgram(program);
   state.counters["ops"] = static_cast<double>(Census(program).op_count);
 }
@@ -34,7 +34,7 @@ void TimeInference(benchmark::State& state, Program program) {
 void GeneratedProgram(benchmark::State& state) { TimeInference(state, Generated(state.range(0))); }
 BENCHMARK(GeneratedProgram)->RangeMultiplier(10)->Range(1000, 100'000)->Unit(benchmark::kMillisecond);
 
-void Model(benchmark::State& state, const char* path) {
+void Model(benchmark::State& state, const std::string& path) {
   TimeInference(state, LoadProgram(path, {.weights = LoadOptions::Weights::kNone}));
 }
 
@@ -44,7 +44,7 @@ void Model(benchmark::State& state, const char* path) {
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   for (int i = 1; i < argc; ++i) {
-    benchmark::RegisterBenchmark(argv[i], pirlift::Model, argv[i])->Unit(benchmark::kMillisecond);
+    benchmark::RegisterBenchmark(argv[i], pirlift::Model, std::string(argv[i]))->Unit(benchmark::kMillisecond);
   }
   benchmark::RunSpecifiedBenchmarks();
 }

@@ -1,3 +1,4 @@
+#include "kernels/executor/retyping.h"
 #include "tools/cli/report.h"
 #include "tools/cli/shared_flags.h"
 
@@ -13,7 +14,9 @@ class InspectCommand : public Command {
 
   int Run() override {
     const Program program = model_.Load(LoadOptions::Weights::kIfPresent);
-    const Report report(program, list_ops_);
+    const std::optional<Program> larger = PastUpperBounds(program);
+    Report report(larger ? *larger : program, list_ops_);
+    if (larger) report.other_ranks = program.constraints().Rules();
     Print(json_ ? report.ToJson() : report.ToText());
     return 0;
   }

@@ -41,6 +41,7 @@ struct Report {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<std::string> rules;
+  std::vector<std::string> other_ranks;  // rules under which the model also runs, with results of other ranks
   Census census;
   std::optional<Costs> costs;  // nothing while sizes other than the batch's are open
   std::vector<Blocker> blockers;

@@ -15,6 +15,7 @@ Json DimsJson(const Shape& dims) {
 
 Json TensorJson(const std::string& name, const Type& type) {
   Json tensor = {{"name", name}, {"dtype", NameOf(type.dtype)}, {"shape", DimsJson(type.shape)}};
+  if (type.kind == Type::Kind::kOpaque) tensor["rank_known"] = false;
   if (!type.lod.empty()) tensor["lod"] = DimsJson(type.lod);
   if (type.is_array()) tensor["array_length"] = DimsJson({type.length})[0];
   return tensor;
@@ -66,6 +67,7 @@ std::string Report::ToJson() const {
     json["blockers"].push_back(what);
     for (const std::string& target : stops) json["blockers_by_target"][target].push_back(what);
   }
+  if (!other_ranks.empty()) json["constraints_for_other_ranks"] = other_ranks;
   if (op_list) {
     Json& ops = json["ops"] = Json::array();
     for (const OpLine& line : *op_list) ops.push_back(OpJson(line));

@@ -17,6 +17,12 @@ std::vector<Strings> PortRows(const std::vector<Report::Port>& ports) {
   return rows;
 }
 
+std::vector<Strings> RuleRows(const std::vector<std::string>& rules) {
+  std::vector<Strings> rows;
+  for (const std::string& rule : rules) rows.push_back({rule});
+  return rows;
+}
+
 std::vector<Strings> CostRows(const Census& census, const std::optional<Report::Costs>& costs) {
   std::vector<Strings> rows = {{"parameters", Text(census.parameters, " in ", census.weights, " weights, ",
                                                    Rounded(static_cast<double>(census.weight_bytes)), 'B')}};
@@ -63,9 +69,8 @@ Strings OpRow(const Report::OpLine& line) {
 std::string Report::ToText() const {
   std::string out = Text("Format: ", format, saved_by.empty() ? "" : ", saved by Paddle ", saved_by, '\n');
   out += Section("Inputs", PortRows(inputs), "ll") + Section("Outputs", PortRows(outputs), "ll");
-  std::vector<Strings> rule_rows;
-  for (const std::string& rule : rules) rule_rows.push_back({rule});
-  out += Section("The inputs' sizes must satisfy", rule_rows, "l");
+  out += Section("The inputs' sizes must satisfy", RuleRows(rules), "l");
+  out += Section("or else these, which give results of other ranks", RuleRows(other_ranks), "l");
   out += Section(costs && !costs->assuming.empty() ? "Costs at " + costs->assuming : "Costs", CostRows(census, costs),
                  "ll");
   out += Section(Text("Ops: ", census.op_count), CountRows(census), "rl");
