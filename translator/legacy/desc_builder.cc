@@ -128,6 +128,16 @@ void DescBuilder::Add(OpDesc op) {
   desc_.blocks[block_].ops.push_back(std::move(op));
 }
 
+std::string DescBuilder::Cast(const std::string& variable, const Type& type, DType dtype) {
+  if (type.dtype == dtype) return variable;
+  std::string result = NewVariable("cast.tmp", {dtype, type.shape});
+  Add({"cast",
+       {{"X", {variable}}},
+       {{"Out", {result}}},
+       {{"in_dtype", AttrKind::kDType, type.dtype}, {"out_dtype", AttrKind::kDType, dtype}}});
+  return result;
+}
+
 void DescBuilder::Assign(const std::string& from, const std::string& to) {
   if (from != to) Add({"assign", {{"X", {from}}}, {{"Out", {to}}}});
 }

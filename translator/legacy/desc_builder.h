@@ -27,6 +27,8 @@ class DescBuilder {
   void Declare(const std::string& name, const Type& type, bool persistable = false);
 
   void Add(OpDesc op);
+  // Returns the variable that holds the result.
+  std::string Cast(const std::string& variable, const Type& type, DType dtype);
   // Does nothing if the two are one.
   void Assign(const std::string& from, const std::string& to);
 

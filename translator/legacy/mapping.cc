@@ -17,6 +17,7 @@ Mapping::Slot ParseSlot(const std::string& spelled) {
 
 Mapping::Attr ParseAttr(const tables::Mapping::Attr& attr) {
   Mapping::Attr parsed{attr.name(), attr.has_to() ? attr.to() : attr.name(), static_cast<AttrKind>(attr.kind())};
+  parsed.read_only = attr.read_only();
   if (attr.has_default_()) parsed.fallback = Attribute::Parse(parsed.kind, attr.default_());
   for (const std::string& slot : attr.tensor())
     parsed.overrides.push_back({slot.substr(0, slot.find('[')), slot.ends_with("[]")});

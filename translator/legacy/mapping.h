@@ -28,6 +28,7 @@ struct Mapping {
     AttrKind kind;
     Attribute fallback;
     std::vector<Override> overrides;
+    bool read_only = false;
   };
 
   const Attr* FindAttr(std::string_view name) const;

@@ -36,6 +36,37 @@ bool TakesVariables(const std::string& type, const std::string& attr) {
 
 bool IsList(AttrKind kind) { return kind == AttrKind::kI32s || kind == AttrKind::kI64s || kind == AttrKind::kIntArray; }
 
+// Scalars as one int32 vector.
+Strings Joined(DescBuilder& builder, const Values& scalars) {
+  Strings items;
+  for (const Value* scalar : scalars) {
+    const std::string number = builder.Cast(builder.VariableOf(scalar), scalar->type(), DType::kI32);
+    items.push_back(builder.NewVariable("reshape.tmp", {DType::kI32, {1}}));
+    builder.Add({"reshape2",
+                 {{"X", {number}}},
+                 {{"Out", {items.back()}}, {"XShape", {builder.NewVariable("xshape", {})}}},
+                 {{"shape", AttrKind::kI32s, Ints{1}}}});
+  }
+  const std::string vector = builder.NewVariable("concat.tmp", {DType::kI32, {items.count()}});
+  builder.Add({"concat", {{"X", items}}, {{"Out", {vector}}}, {{"axis", AttrKind::kI32, 0}}});
+  return {vector};
+}
+
+// A vector as a variable for each item.
+Strings Separated(DescBuilder& builder, const Value* vector) {
+  const Dim count = vector->type().size();
+  if (!count.is_constant()) Unsupported("the length of one of its lists is known only at run time");
+  if (count.Is(1)) return {builder.VariableOf(vector)};
+  Strings items;
+  for (int64_t i = 0; i < count.value(); ++i)
+    items.push_back(builder.NewVariable("split.tmp", {vector->type().dtype, {1}}));
+  builder.Add({"split",
+               {{"X", {builder.VariableOf(vector)}}},
+               {{"Out", items}},
+               {{"num", AttrKind::kI32, count.value()}, {"axis", AttrKind::kI32, 0}}});
+  return items;
+}
+
 template <class Item>
 void Put(std::vector<Item>& items, Item item) {
   std::erase_if(items, [&](const Item& other) { return other.name == item.name; });
@@ -63,7 +94,7 @@ void OpWriter::Fill(std::string_view legacy_type) {
   for (const Mapping::Attr& attr : mapping_->attrs) {
     if (is_free(attr.target)) {
       Set(attr.legacy, Take(attr.target));
-    } else if (attr.fallback.defined()) {
+    } else if (attr.fallback.defined() && !attr.read_only) {
       SetAs(attr.legacy, attr.kind, attr.fallback);
     }
   }
@@ -83,6 +114,10 @@ void OpWriter::Set(std::string_view attr, const Argument& argument) {
   if (!argument.values.empty()) return SetFromTensors(*declared, argument.values);
   if (!argument.literal.defined()) return;
   const Attribute& literal = argument.literal;
+  if (declared->read_only) {
+    if (literal.As(declared->kind) == declared->fallback) return;
+    Unsupported("the legacy op ", desc_.type, " has nothing for ", attr, " = ", literal);
+  }
   if (declared->kind == AttrKind::kF32 && literal.Holds<int64_t>() && !IsExactInFloat(literal)) {
     Unsupported("the attribute ", attr, " of ", desc_.type, " is a float32, which cannot hold ", literal);
   }
@@ -97,19 +132,23 @@ void OpWriter::SetAs(std::string_view attr, AttrKind kind, const Attribute& valu
 void OpWriter::SetFromTensors(const Mapping::Attr& attr, const Values& values) {
   const bool scalars = IsList(attr.kind) && (values.size() > 1 || values[0]->type().rank() == 0);
   const Dim count = scalars ? values.count() : values[0]->type().size();
-  auto source = std::ranges::find(attr.overrides, scalars, &Mapping::Override::list);
-  if (source == attr.overrides.end() && values.size() == 1 && count.Is(1)) source = attr.overrides.begin();
-  if (source != attr.overrides.end()) {
-    Wire(source->slot, values);
-    // Tools that infer shapes count the attribute's items, and take -1 for one that is known only at run time.
-    const Attribute unknown =
-        IsList(attr.kind) ? Attribute(Ints(count.is_constant() ? count.value() : 0, -1)) : attr.fallback;
-    SetAs(attr.legacy, attr.kind, unknown.defined() ? unknown : 0);
-  } else if (TakesVariables(desc_.type, attr.legacy)) {
-    Put(desc_.attrs, {attr.legacy, scalars ? AttrKind::kScalars : AttrKind::kScalar, {}, builder_.VariablesOf(values)});
-  } else {
-    Unsupported("the attribute ", attr.legacy, " of ", desc_.type, " cannot be given by such a tensor");
+  if (attr.overrides.empty()) {
+    if (!TakesVariables(desc_.type, attr.legacy))
+      Unsupported("the attribute ", attr.legacy, " of ", desc_.type, " cannot be given by a tensor");
+    return Put(desc_.attrs,
+               {attr.legacy, scalars ? AttrKind::kScalars : AttrKind::kScalar, {}, builder_.VariablesOf(values)});
   }
+  if (const auto source = std::ranges::find(attr.overrides, scalars, &Mapping::Override::list);
+      source != attr.overrides.end()) {
+    Wire(source->slot, values);
+  } else {
+    Put(desc_.inputs, {attr.overrides[0].slot, scalars ? Joined(builder_, values) : Separated(builder_, values[0])});
+  }
+  if (attr.read_only) return;
+  // Tools that infer shapes count the attribute's items, and take -1 for one that is known only at run time.
+  const Attribute unknown =
+      IsList(attr.kind) ? Attribute(Ints(count.is_constant() ? count.value() : 0, -1)) : attr.fallback;
+  SetAs(attr.legacy, attr.kind, unknown.defined() ? unknown : 0);
 }
 
 void OpWriter::Wire(std::string_view slot, const Values& values) {

@@ -87,11 +87,7 @@ class Writer {
     const std::string opposite = out_.NewVariable("logical_not.tmp", type);
     out_.Add({"logical_not", {{"X", {condition}}}, {{"Out", {opposite}}}});
     const Strings if_false = WriteBranch(op, 1, opposite);
-    const std::string mask = out_.NewVariable("cast.tmp", {DType::kI32, type.shape});
-    out_.Add({"cast",
-              {{"X", {condition}}},
-              {{"Out", {mask}}},
-              {Number("in_dtype", CodeOf(type.dtype)), Number("out_dtype", CodeOf(DType::kI32))}});
+    const std::string mask = out_.Cast(condition, type, DType::kI32);
     const Strings results = out_.VariablesOf(op.results());
     for (int64_t i = 0; i < results.count(); ++i) {
       out_.Add({"select_input", {{"Mask", {mask}}, {"X", {if_false[i], if_true[i]}}}, {{"Out", {results[i]}}}});

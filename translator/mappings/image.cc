@@ -2,6 +2,7 @@
 
 #include "ir/ops/interpolation.h"
 #include "translator/legacy/legacy_op.h"
+#include "translator/targets/changed_meanings.h"
 
 namespace pirlift {
 namespace {
@@ -60,27 +61,10 @@ void ConvertInterpolationV2(LegacyOp& op) {
   op.Emit(std::move(draft));
 }
 
-// Moves each point of the grid onto its nearest pixel, with halves going away from zero.
-Term SnappedGrid(LegacyOp& op) {
-  const Term x = op.In("X");
-  const Term grid = op.In("Grid");
-  const double margin = op.Bool("align_corners") ? 0 : 0.5;
-  Terms sizes;
-  for (int64_t axis = x.rank() - 1; axis >= 2; --axis) sizes.push_back(Slice(ShapeOf(x), 0, axis, axis + 1));
-  const Term half = Maximum((Cast(Concat(sizes, 0), grid.dtype()) + (2 * margin - 1)) / 2, 0.25);
-  Term distance = (grid + 1) * half;
-  if (op.String("padding_mode") == "reflection") {
-    const Term folded = Binary("remainder", distance.Op("abs"), half * 4);
-    distance = Minimum(folded, half * 4 - folded);
-  }
-  const Term pixel = distance - margin;
-  return (pixel.Op("sign") * (pixel.Op("abs") + 0.5).Op("floor") + margin) / half - 1;
-}
-
 // Paddle 3.3 rounds a point halfway between two pixels to the even one.
 void ConvertGridSampler(LegacyOp& op) {
   OpDraft draft = op.Draft();
-  if (op.String("mode") == "nearest" && !op.SavedSince(3, 1)) draft["grid"] = SnappedGrid(op);
+  if (op.String("mode") == "nearest" && !op.SavedSince(3, 1)) draft["grid"] = GridSnappedHalfAway(op.builder(), draft);
   op.Emit(std::move(draft));
 }
 

@@ -15,27 +15,27 @@ Term RunningSum(Term x, bool exclusive) { return x.Op("cumsum", {0}, {{"exclusiv
 Term RowNumbers(Term x) { return RunningSum(OnesAlong(x, 0), true); }
 Term Pick(Term x, Term rows) { return x.Op("index_select", {rows}); }
 
+Term ForEachRow(Term per_sequence, Term x) {
+  return Squeeze(Unsqueeze(per_sequence, {1}).Op("sequence_expand", {x}), {1});
+}
+Term OwnersOfRows(Term x) { return ForEachRow(RowNumbers(SequenceLengths(x)), x); }
+Term StepsOfRows(Term x) { return RowNumbers(x) - ForEachRow(RunningSum(SequenceLengths(x), true), x); }
+
+}  // namespace
+
 // Pooling is the only op of PIR that turns a LoD into numbers, and it takes only reals.
-Term Lengths(Term x) {
+Term SequenceLengths(Term x) {
   if (x.type().lod.size() > 1) Unsupported("pirlift handles only one LoD level here");
   const Term ones = ResetLod(Unsqueeze(OnesAlong(x, 0, DType::kF64), {1}), x);
   return Cast(Squeeze(ones.Op("sequence_pool", {true, "SUM"}), {1}), DType::kI64);
 }
 
-Term ForEachRow(Term per_sequence, Term x) {
-  return Squeeze(Unsqueeze(per_sequence, {1}).Op("sequence_expand", {x}), {1});
-}
-Term OwnersOfRows(Term x) { return ForEachRow(RowNumbers(Lengths(x)), x); }
-Term StepsOfRows(Term x) { return RowNumbers(x) - ForEachRow(RunningSum(Lengths(x), true), x); }
-
-Term WithLengths(Term x, Term lengths) {
+Term WithOffsetsOf(Term x, Term lengths) {
   return x.Op("lod_reset", {Cast(Concat({IntVector(x.builder(), {0}), RunningSum(lengths, false)}, 0), DType::kI32)});
 }
 
-}  // namespace
-
 Term ResetLod(Term x, Term like) { return x.Op("lod_reset", {like}); }
-Term OneRowEach(Term x) { return WithLengths(x, OnesAlong(x, 0)); }
+Term OneRowEach(Term x) { return WithOffsetsOf(x, OnesAlong(x, 0)); }
 Term ExpandAs(Term x, Term like) { return ResetLod(Pick(x, ForEachRow(RowNumbers(x), like)), like); }
 
 namespace {
@@ -44,7 +44,7 @@ void ConvertExpandAs(LegacyOp& op) { op.Bind("Out", ExpandAs(op.In("X"), op.In("
 
 void ConvertReverse(LegacyOp& op) {
   const Term x = op.In("X");
-  const Term last_rows = ForEachRow(RunningSum(Lengths(x), false) - 1, x);
+  const Term last_rows = ForEachRow(RunningSum(SequenceLengths(x), false) - 1, x);
   op.Bind("Y", ResetLod(Pick(x, last_rows - StepsOfRows(x)), x));
 }
 
@@ -55,12 +55,12 @@ void ConvertConcat(LegacyOp& op) {
   Terms lengths;
   for (Term part : parts) {
     owners.push_back(OwnersOfRows(part));
-    lengths.push_back(Lengths(part));
+    lengths.push_back(SequenceLengths(part));
   }
   const Term rows = Concat(parts, 0);
   const Term keys = Concat(owners, 0) * SizeOf(rows, 0) + RowNumbers(rows);
   const Term order = op.builder().Create(OpDraft("argsort", {keys}))["indices"];
-  op.Bind("Out", WithLengths(Pick(rows, order), Sum(op.builder().Op("stack", {lengths}), {0})));
+  op.Bind("Out", WithOffsetsOf(Pick(rows, order), Sum(op.builder().Op("stack", {lengths}), {0})));
 }
 
 void ConvertEnumerate(LegacyOp& op) {
@@ -70,7 +70,7 @@ void ConvertEnumerate(LegacyOp& op) {
   Require(window > 0 && window <= INT16_MAX, "win_size must be from 1 to ", INT16_MAX);
   const Term padded = Concat({ids, op.builder().Op("full", {Ints{1}, op.Int("pad_value"), x.dtype()})}, 0);
   const Term rows = Unsqueeze(RowNumbers(x), {1}) + IntVector(op.builder(), Iota(window));
-  const Term inside = rows < Unsqueeze(ForEachRow(RunningSum(Lengths(x), false), x), {1});
+  const Term inside = rows < Unsqueeze(ForEachRow(RunningSum(SequenceLengths(x), false), x), {1});
   const Term sources = Where(inside, rows, FullLike(rows, 0) + SizeOf(x, 0));
   op.Bind("Out", ResetLod(padded.Op("gather_nd", {Unsqueeze(sources, {2})}), x));
 }
@@ -86,7 +86,7 @@ void ConvertScatter(LegacyOp& op) {
 
 void ConvertPad(LegacyOp& op) {
   const Term x = op.In("X");
-  const Term lengths = Lengths(x);
+  const Term lengths = SequenceLengths(x);
   const int64_t fixed = op.Int("padded_length");
   const Term steps = fixed == -1 ? Reshape(lengths.Op("max"), Ints{1}) : IntVector(op.builder(), {fixed});
   const Term shape = Concat({ShapeOf(lengths), steps, Slice(ShapeOf(x), 0, 1, kMaxRank)}, 0);
@@ -101,7 +101,7 @@ void ConvertUnpad(LegacyOp& op) {
   const Term lengths = Cast(Reshape(op.In("Length"), Ints{-1}), DType::kI64);
   const Term inside = RunningSum(OnesAlong(x, 1), true) < Unsqueeze(lengths, {1});
   const Term rows = (x.rank() == 2 ? Unsqueeze(x, {2}) : x).Op("gather_nd", {inside.Op("nonzero")});
-  op.Bind("Out", WithLengths(rows, lengths));
+  op.Bind("Out", WithOffsetsOf(rows, lengths));
 }
 
 const ConverterTable kConverters = {

@@ -5,6 +5,9 @@
 
 namespace pirlift {
 
+// The int64 length of each sequence of `x`, and `x` in sequences of such lengths.
+Term SequenceLengths(Term x);
+Term WithOffsetsOf(Term x, Term lengths);
 // `x` with all the LoD levels of `like`, in Paddle as well.
 Term ResetLod(Term x, Term like);
 // `x` with each row a sequence of its own.

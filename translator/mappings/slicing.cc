@@ -1,6 +1,6 @@
 #include "translator/legacy/legacy_op.h"
 #include "translator/mappings/array.h"
-#include "translator/targets/legalize.h"
+#include "translator/targets/rewrite.h"
 
 namespace pirlift {
 namespace {
@@ -158,7 +158,7 @@ void ConvertPadConstantLike(LegacyOp& op) {
 }
 
 // Paddle 2.6 reads backward bounds in its own way, so such an op is written to go forward over the flipped tensor.
-void RewriteBackwardSteps(Expansion& e) {
+void RewriteBackwardSteps(Rewrite& e) {
   const bool assigns = e.Has("steps");
   const char* steps_param = assigns ? "steps" : "strides";
   if (!MayGoBackward(e.Arg(steps_param))) return;
@@ -174,8 +174,7 @@ void RewriteBackwardSteps(Expansion& e) {
     signs[i] = shifts[i] = -1;
   }
   Builder& b = e.builder();
-  OpDraft draft(e.op_name());
-  for (const Slot& param : e.schema().params) draft[param.name] = e.Arg(param.name);
+  OpDraft draft = e.Draft();
   draft["x"] = e.In("x").Op("flip", {flipped});
   draft[steps_param] = steps;
   for (const char* param : {"starts", "ends"}) {

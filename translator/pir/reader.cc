@@ -6,6 +6,7 @@
 #include "ir/passes/dead_code.h"
 #include "ir/shape/inference.h"
 #include "translator/pir/variables.h"
+#include "translator/targets/rewrite.h"
 
 namespace pirlift {
 namespace {
@@ -430,6 +431,7 @@ Program ReadPir(const PirDocument& document, Program::Weights weights, const std
   program.origin() = {.format = "pir", .version = document.version};
   program.weights() = weights;
   Reader(document, program, shapes).ReadProgram();
+  if (document.version <= 1) RewriteOldMeanings(program);
   if (!program.outputs().empty()) RemoveDeadCode(program);
   // Weights that no op reads stay, so that the weights file can stay as it is.
   for (auto& [name, tensor] : weights) {

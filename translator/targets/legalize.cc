@@ -5,54 +5,13 @@
 #include "ir/ops/terms.h"
 #include "ir/passes/rename.h"
 #include "translator/targets/in_place.h"
+#include "translator/targets/rewrite.h"
 
 namespace pirlift {
 namespace {
 
 // Paddle 3.0's predictor cannot load a model that has no weights.
 constexpr std::string_view kPlaceholderWeight = "pirlift_placeholder";
-
-// Returns whether the op is gone.
-bool TryRewrite(Program& program, Operation& op, const RewriteEntry& rewrite) {
-  OpDraft draft(op.name());
-  draft.args = op.args();
-  Builder builder(program, op);
-  Results results{draft.schema, std::vector<Terms>(draft.schema->results.size())};
-  Expansion expansion(builder, draft, results);
-  rewrite.function(expansion);
-  if (std::ranges::all_of(results.slots, [](const Terms& slot) { return slot.empty(); })) return false;
-  for (size_t slot = 0; slot < results.slots.size(); ++slot) {
-    for (int64_t i = 0; i < op.result_slots()[slot].count(); ++i) {
-      Value* old = op.result_slots()[slot][i];
-      if (old->users().empty()) continue;
-      if (results.slots[slot].empty()) Unsupported("its result ", draft.schema->results[slot].name, " has no form");
-      Value* replacement = results.slots[slot][i].value();
-      if (replacement->name().empty()) replacement->set_name(old->name());
-      old->ReplaceUsesWith(replacement);
-    }
-  }
-  op.Erase();
-  return true;
-}
-
-void RewriteBlock(LegalProgram& legal, Block& block) {
-  for (auto next = block.ops().begin(); next != block.ops().end();) {
-    const auto previous = next == block.ops().begin() ? block.ops().end() : std::prev(next);
-    Operation& op = *next++;
-    for (int i = 0; i < op.region_count(); ++i) RewriteBlock(legal, op.region(i));
-    const auto replaces = [&](const RewriteEntry& rewrite) {
-      return rewrite.name == op.name() && rewrite.oldest <= legal.release && legal.release <= rewrite.newest &&
-             TryRewrite(legal.program, op, rewrite);
-    };
-    try {
-      if (std::ranges::any_of(RewriteTable::All(), replaces)) {
-        next = previous == block.ops().end() ? block.ops().begin() : std::next(previous);
-      }
-    } catch (const Error& error) {
-      legal.Block(op, Text("in ", NameOf(legal.release), ", ", error.what()));
-    }
-  }
-}
 
 void EraseWeight(Program& program, Operation& parameter) {
   program.weights().erase(NameOf(parameter));
@@ -163,7 +122,7 @@ LegalProgram Legalize(const Program& source, Release release) {
   LegalProgram legal{source.Clone(), release, source.Blockers()};
   Program& program = legal.program;
   InlineMadeConstants(program);
-  RewriteBlock(legal, program.body());
+  for (const auto& [op, reason] : RewriteFor(release, program)) legal.Block(*op, reason);
   SettlePlaceholderWeight(program, release);
   RenameWeightsLikeOutputs(legal);
   SeparateResults(program);

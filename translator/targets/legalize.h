@@ -5,21 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/core/builder.h"
 #include "ir/core/program.h"
 #include "translator/targets/release.h"
 
 namespace pirlift {
-
-// Spells an op out for some releases. A function that sets no result leaves the op as it is, and one that throws makes
-// it a blocker. What it builds is rewritten in turn.
-struct RewriteEntry {
-  std::string_view name;
-  void (*function)(Expansion&);
-  Release oldest = Release::kPaddle26;
-  Release newest = Release::kPaddle33;
-};
-using RewriteTable = Table<RewriteEntry>;
 
 // A program in the terms of one release, and what a writer makes of it.
 struct LegalProgram {

@@ -1,0 +1,50 @@
+// Paddle's files say nothing of LoD, but its kernels pass one on at run time, and ops can set and read it.
+#include <unordered_set>
+
+#include "translator/mappings/sequence.h"
+#include "translator/targets/rewrite.h"
+
+namespace pirlift {
+namespace {
+
+bool OnlyPassesLodOn(const Operation& op) {
+  const std::string_view family = op.schema().family;
+  return op.schema().Has(Trait::kElementwise) || op.schema().Has(Trait::kShapeOnly) || op.Is("fetch") ||
+         family == "view" || family == "manipulation" || family == "slicing" || family == "indexing" ||
+         family == "reduction";
+}
+
+// Whether the LoD of `source` reaches an op that may read it.
+bool LodIsRead(const Value* source) {
+  std::unordered_set<const Value*> seen = {source};
+  for (std::vector<const Value*> pending = {source}; !pending.empty();) {
+    const Value* value = pending.back();
+    pending.pop_back();
+    for (const Operation* user : value->users()) {
+      // An op that is given the counts of boxes does not look for them in the LoD.
+      if (user->Is("legacy.with_lengths") || OpArguments(user->schema(), user->args()).Has("boxes_num")) continue;
+      if (!OnlyPassesLodOn(*user)) return true;
+      for (const Value* result : user->results()) {
+        if (!result->type().lod.empty() && seen.insert(result).second) pending.push_back(result);
+      }
+    }
+  }
+  return false;
+}
+
+// The outputs of a converted model have no LoD, so one that only they would show is left out.
+void SetLengths(Rewrite& r) {
+  const Term x = r.In("x");
+  r.Set("out",
+        LodIsRead(r.op().result()) ? WithOffsetsOf(x, Cast(Reshape(r.In("lengths"), Ints{-1}), DType::kI64)) : x);
+}
+
+void ReadLengths(Rewrite& r) {
+  const Term x = r.In("x");
+  r.Set("out", Cast(x.type().lod.empty() ? Slice(ShapeOf(x), 0, 0, 1) : SequenceLengths(x), DType::kI32));
+}
+
+const RewriteTable kRewrites = {{"legacy.with_lengths", SetLengths}, {"legacy.sequence_lengths", ReadLengths}};
+
+}  // namespace
+}  // namespace pirlift
