@@ -44,6 +44,12 @@ void WriteView(OpWriter& op) {
   if (users.empty() || !std::ranges::all_of(users, absorbs)) op.Fill();
 }
 
+// For an op whose legacy form finds this param out by itself.
+void WriteWithout(OpWriter& op, std::string_view param) {
+  op.Take(param);
+  op.Fill();
+}
+
 void WriteCast(OpWriter& op) {
   op.Fill();
   op.Set("in_dtype", op.In("x").dtype);
@@ -167,6 +173,8 @@ const InverseTable kInverses = {
     {"divide", WriteArithmetic},
     {"reshape", WriteView},
     {"unsqueeze", WriteView},
+    {"arange", [](OpWriter& op) { WriteWithout(op, "dtype"); }},
+    {"rnn", [](OpWriter& op) { WriteWithout(op, "dropout_state_in"); }},
     {"cast", WriteCast},
     {"histogram", WriteHistogram},
     {"quantize_linear", WriteLinearQuantization},

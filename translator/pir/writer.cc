@@ -12,8 +12,15 @@ namespace {
 
 PirType TypeOf(const Value* value) {
   const Type& type = value->type();
-  if (!type.is_tensor() && !type.is_array()) return {};
-  return {type.is_array() ? PirType::Kind::kArray : PirType::Kind::kTensor, DeclaredDType(type), DeclaredSizes(type)};
+  if (type.is_tensor()) return {PirType::Kind::kTensor, type.dtype, DeclaredSizes(type)};
+  if (!type.is_array()) return {};
+  // A loop must give an array the very type that it took, even if that was empty.
+  for (const Operation* user : value->users()) {
+    if (!user->Is("while")) continue;
+    const Values& inputs = user->arg("inputs").values;
+    return TypeOf(user->result_slots()[0][std::ranges::find(inputs, value) - inputs.begin()]);
+  }
+  return {PirType::Kind::kArray, DeclaredDType(type), Ints(type.rank(), -1)};
 }
 
 PirType ListTypeOf(const Values& values) {
@@ -128,6 +135,9 @@ class Writer {
       const Values& values = op.result_slots()[slot];
       const bool list = schema.results[slot].list;
       out.results.push_back({++last_result_, list ? ListTypeOf(values) : TypeOf(values[0])});
+      if (PirType& type = out.results.back().type; type.kind == PirType::Kind::kNull && WorksInResults(schema)) {
+        type = {PirType::Kind::kTensor, op.operands()[0]->type().dtype, {-1}};
+      }
       if (!list) {
         ids_[values[0]] = last_result_;
       } else if (!values.empty()) {

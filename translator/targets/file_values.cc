@@ -12,6 +12,13 @@ Ints DeclaredSizes(const Type& type) {
 
 DType DeclaredDType(const Type& type) { return type.dtype == DType::kUndefined ? DType::kF32 : type.dtype; }
 
+bool WorksInResults(const OpSchema& schema) {
+  static const Strings names = {"attention_lstm", "dropout", "group_norm", "gru",      "instance_norm", "layer_norm",
+                                "lstm",           "rnn",     "roi_pool",   "rrelu",    "segment_pool",  "send_u_recv",
+                                "sequence_pool",  "warpctc", "warprnnt",   "yolo_loss"};
+  return names.Contains(schema.name);
+}
+
 bool IsLowPrecision(DType dtype) { return IsFloat(dtype) && dtype != DType::kF64; }
 
 bool IsExactInFloat(const Attribute& number) {

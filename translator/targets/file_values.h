@@ -10,6 +10,9 @@ Ints DeclaredSizes(const Type& type);
 // An array that is never written has no element type, and a file needs one.
 DType DeclaredDType(const Type& type);
 
+// Whether Paddle's kernel uses the op's optional results as scratch space, and so needs even those that nothing reads.
+bool WorksInResults(const OpSchema& schema);
+
 // Whether float32 is precise enough for a number that meets elements of this type.
 bool IsLowPrecision(DType dtype);
 bool IsExactInFloat(const Attribute& number);

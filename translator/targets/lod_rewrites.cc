@@ -44,7 +44,11 @@ void ReadLengths(Rewrite& r) {
   r.Set("out", Cast(x.type().lod.empty() ? Slice(ShapeOf(x), 0, 0, 1) : SequenceLengths(x), DType::kI32));
 }
 
-const RewriteTable kRewrites = {{"legacy.with_lengths", SetLengths}, {"legacy.sequence_lengths", ReadLengths}};
+void RefuseArrays(Rewrite& /*r*/) { Unsupported("PIR declares this op with tensors, where its kernel needs arrays"); }
+
+const RewriteTable kRewrites = {{"beam_search_decode", RefuseArrays, Release::kPaddle30},
+                                {"legacy.with_lengths", SetLengths},
+                                {"legacy.sequence_lengths", ReadLengths}};
 
 }  // namespace
 }  // namespace pirlift
