@@ -61,14 +61,16 @@ void Transpose(KernelContext& k) {
   ReadBlock(k, k.OutShape("out"), k.In("x"), from, k.Out("out"));
 }
 
-void BroadcastInto(KernelContext& k, const Tensor& x, Tensor& out) {
-  ReadBlock(k, out.shape(), x, {0, BroadcastStrides(x.shape(), out.shape())}, out);
+void SetBroadcast(KernelContext& k, const Tensor& x, int64_t result) {
+  const Ints& shape = k.OutShape("out", result);
+  if (x.shape() == shape) return k.SetOut("out", x, result);
+  ReadBlock(k, shape, x, {0, BroadcastStrides(x.shape(), shape)}, k.Out("out", result));
 }
 
-void Expand(KernelContext& k) { BroadcastInto(k, k.In("x"), k.Out("out")); }
+void Expand(KernelContext& k) { SetBroadcast(k, k.In("x"), 0); }
 
 void BroadcastTensors(KernelContext& k) {
-  for (int64_t i = 0; i < k.OutCount("out"); ++i) BroadcastInto(k, k.In("input", i), k.Out("out", i));
+  for (int64_t i = 0; i < k.OutCount("out"); ++i) SetBroadcast(k, k.In("input", i), i);
 }
 
 // Each axis is two: the repeat, which does not move in x, and x's own.

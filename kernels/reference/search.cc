@@ -99,15 +99,16 @@ void ForEachLane(KernelContext& k, const Tensor& x, const AxisSplit& split, bool
   constexpr int64_t kCostPerEntry = 8;
   const Tensor keys = KeysOf(k, x);
   const int64_t flip = descending ? -1 : 0;
-  k.ParallelFor(split.outer * split.inner, split.size * kCostPerEntry,
-                [&, size = split.size, inner = split.inner](int64_t begin, int64_t end) {
-                  std::vector<Entry> entries(size);
-                  for (int64_t lane = begin; lane < end; ++lane) {
-                    const int64_t* first = keys.data<int64_t>() + LaneStart(split, lane);
-                    for (int64_t i = 0; i < size; ++i) entries[i] = {first[i * inner] ^ flip, i};
-                    visit(entries, lane);
-                  }
-                });
+  const int64_t size = split.size;
+  const int64_t inner = split.inner;
+  k.ParallelFor(split.outer * inner, size * kCostPerEntry, [&](int64_t begin, int64_t end) {
+    std::vector<Entry> entries(size);
+    for (int64_t lane = begin; lane < end; ++lane) {
+      const int64_t* element = keys.data<int64_t>() + LaneStart(split, lane);
+      for (int64_t i = 0; i < size; ++i) entries[i] = {element[i * inner] ^ flip, i};
+      visit(entries, lane);
+    }
+  });
 }
 
 // Fills `out` and `indices` with the `count` entries of each lane that start where `choose` points.
@@ -212,6 +213,13 @@ void NanMedian(KernelContext& k) {
   });
 }
 
+// std::lower_bound, with a choice in place of the branch that no processor can predict.
+int64_t CountBelow(const int64_t* sorted, int64_t length, int64_t key) {
+  int64_t below = 0;
+  for (; length > 1; length -= length / 2) below += sorted[below + length / 2 - 1] < key ? length / 2 : 0;
+  return length == 1 && sorted[below] < key ? below + 1 : below;
+}
+
 void SearchSorted(KernelContext& k) {
   const Tensor& sequences = k.In("sorted_sequence");
   const Tensor& values = k.In("values");
@@ -228,11 +236,8 @@ void SearchSorted(KernelContext& k) {
       const int64_t* first = sorted.data<int64_t>() + i / per_sequence * length;
       const int64_t key = sought.data<int64_t>()[i];
       // As in Paddle, NaN and both infinities go after everything.
-      const bool last = real && std::abs(key) >= KeyOf(INFINITY);
-      out[i] =
-          last ? length
-               : (right ? std::upper_bound(first, first + length, key) : std::lower_bound(first, first + length, key)) -
-                     first;
+      const bool last = (real && std::abs(key) >= KeyOf(INFINITY)) || (right && key == INT64_MAX);
+      out[i] = last ? length : CountBelow(first, length, right ? key + 1 : key);
     }
   });
 }

@@ -1,9 +1,67 @@
+#include <bit>
+#include <numbers>
 #include <unsupported/Eigen/FFT>
 
 #include "kernels/reference/support/scatter.h"
 
 namespace pirlift {
 namespace {
+
+using Line = std::vector<Complex128>;
+
+bool HasLargePrimeFactor(int64_t number) {
+  constexpr int64_t kLarge = 32;
+  for (int64_t factor = 2; factor < kLarge; ++factor) {
+    while (number % factor == 0) number /= factor;
+  }
+  return number > 1;
+}
+
+// The unscaled transform of lines of one length. Eigen takes quadratic time in a prime factor, so a length with a large
+// one becomes a convolution with a chirp, at a power of two (Bluestein's algorithm).
+class LineTransform {
+ public:
+  LineTransform(int64_t points, bool forward) : forward_(forward), other_(points) {
+    fft_.SetFlag(Eigen::FFT<double>::Unscaled);
+    if (!HasLargePrimeFactor(points)) return;
+    const size_t length = std::bit_ceil<size_t>(2 * points - 1);
+    const double turn = (forward ? -std::numbers::pi : std::numbers::pi) / static_cast<double>(points);
+    padded_.resize(length);
+    other_.resize(length);
+    for (int64_t i = 0; i < points; ++i) {
+      chirp_.push_back(std::polar(1.0, turn * static_cast<double>(i * i % (2 * points))));
+      padded_[i] = padded_[(length - i) % length] = std::conj(chirp_[i]) / static_cast<double>(length);
+    }
+    filter_ = padded_;
+    Plain(filter_, true);
+  }
+
+  void Apply(Line& line) {
+    if (chirp_.empty()) return Plain(line, forward_);
+    const auto rest = std::ranges::transform(line, chirp_, padded_.begin(), std::multiplies()).out;
+    std::fill(rest, padded_.end(), 0);
+    Plain(padded_, true);
+    std::ranges::transform(padded_, filter_, padded_.begin(), std::multiplies());
+    Plain(padded_, false);
+    std::ranges::transform(padded_, chirp_, line.begin(), std::multiplies());
+  }
+
+ private:
+  void Plain(Line& line, bool forward) {
+    // Eigen cannot plan a transform of one point.
+    if (line.size() == 1) return;
+    forward ? fft_.fwd(other_.data(), line.data(), std::ssize(line))
+            : fft_.inv(other_.data(), line.data(), std::ssize(line));
+    line.swap(other_);
+  }
+
+  Eigen::FFT<double> fft_;
+  bool forward_;
+  Line other_;
+  Line chirp_;
+  Line filter_;
+  Line padded_;
+};
 
 // The transform of one axis.
 struct Pass {
@@ -14,7 +72,7 @@ struct Pass {
   double scale;
 };
 
-void LoadLine(const Complex128* first, const AxisSplit& split, const Pass& pass, std::vector<Complex128>& line) {
+void LoadLine(const Complex128* first, const AxisSplit& split, const Pass& pass, Line& line) {
   const int64_t given = std::min(split.size, pass.mirrored ? pass.points / 2 + 1 : pass.points);
   for (int64_t i = 0; i < given; ++i) line[i] = first[i * split.inner];
   for (int64_t i = given; i < pass.points; ++i)
@@ -23,28 +81,21 @@ void LoadLine(const Complex128* first, const AxisSplit& split, const Pass& pass,
 
 Tensor Transformed(KernelContext& k, const Tensor& x, const Pass& pass, bool forward) {
   constexpr int64_t kCostPerPoint = 16;
-  Require(pass.points <= INT32_MAX, "a transform of ", pass.points, " points is too long");
+  Require(pass.points <= INT32_MAX / 4, "a transform of ", pass.points, " points is too long");
   const AxisSplit split(x.shape(), pass.axis);
   Tensor out = k.Scratch(DType::kC128, x.shape().Replaced(pass.axis, pass.kept));
-  k.ParallelFor(split.outer * split.inner, pass.points * kCostPerPoint,
-                [&, inner = split.inner](int64_t begin, int64_t end) {
-                  Eigen::FFT<double> fft;
-                  fft.SetFlag(Eigen::FFT<double>::Unscaled);
-                  std::vector<Complex128> line(pass.points);
-                  std::vector<Complex128> result(pass.points);
-                  for (int64_t lane = begin; lane < end; ++lane) {
-                    LoadLine(x.data<Complex128>() + LaneStart(split, lane), split, pass, line);
-                    // Eigen cannot plan a transform of one point.
-                    if (pass.points == 1) {
-                      result = line;
-                    } else {
-                      forward ? fft.fwd(result.data(), line.data(), pass.points)
-                              : fft.inv(result.data(), line.data(), pass.points);
-                    }
-                    Complex128* to = out.data<Complex128>() + lane / inner * pass.kept * inner + lane % inner;
-                    for (int64_t i = 0; i < pass.kept; ++i) to[i * inner] = result[i] * pass.scale;
-                  }
-                });
+  const auto transform_lanes = [&](int64_t begin, int64_t end) {
+    LineTransform transform(pass.points, forward);
+    Line line(pass.points);
+    const AxisSplit kept(out.shape(), pass.axis);
+    for (int64_t lane = begin; lane < end; ++lane) {
+      LoadLine(x.data<Complex128>() + LaneStart(split, lane), split, pass, line);
+      transform.Apply(line);
+      Complex128* to = out.data<Complex128>() + LaneStart(kept, lane);
+      for (int64_t i = 0; i < kept.size; ++i) to[i * kept.inner] = line[i] * pass.scale;
+    }
+  };
+  k.ParallelFor(split.outer * split.inner, pass.points * kCostPerPoint, transform_lanes);
   return out;
 }
 

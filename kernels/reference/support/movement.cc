@@ -54,8 +54,8 @@ int64_t ArrangeForCache(BlockCopy& copy) {
     copy.SwapAxes(-1, -2);
     return kTileOfShortRows;
   }
-  return transposes && copy.shape[-2] >= kShortRow && copy.shape[-1] > 2 * kTileOfTranspose ? kTileOfTranspose
-                                                                                            : copy.shape.back();
+  const bool tiled = transposes && copy.shape[-2] >= kShortRow && copy.shape[-1] > 2 * kTileOfTranspose;
+  return tiled ? kTileOfTranspose : copy.shape[-1];
 }
 
 // The outermost axis that gives every thread a share, or else the longest.
@@ -64,10 +64,18 @@ int64_t AxisToShare(const Ints& shape) {
   return std::ranges::max_element(shape, {}, [&](int64_t size) { return std::min(size, kEnough); }) - shape.begin();
 }
 
+// A `kWidth` of 0 stands for any.
 template <int kWidth>
 void GatherRun(const std::byte* from, const int64_t* positions, int64_t count, int64_t width, std::byte* to) {
   const int64_t bytes = kWidth > 0 ? kWidth : width;
   for (int64_t i = 0; i < count; ++i) std::memcpy(to + i * bytes, from + positions[i] * bytes, bytes);
+}
+
+auto RunGatherer(int64_t width) {
+  if (width == 1) return GatherRun<1>;
+  if (width == 2) return GatherRun<2>;
+  if (width == 4) return GatherRun<4>;
+  return width == 8 ? GatherRun<8> : GatherRun<0>;
 }
 
 }  // namespace
@@ -134,18 +142,21 @@ Tensor CheckedIndices(KernelContext& k, const Tensor& indices, int64_t size) {
 }
 
 Tensor PositionsAlong(KernelContext& k, const Tensor& indices, const Ints& shape, int64_t axis) {
+  if (shape.empty()) return CheckedIndices(k, indices, 1);
   const AxisSplit split(shape, axis);
-  Tensor result = CheckedIndices(k, indices, split.size);
-  if (shape.empty()) return result;
-  auto* positions = result.data<int64_t>();
+  const Tensor wide = indices.As(DType::kI64);
+  Tensor result = k.Scratch(DType::kI64, indices.shape());
   const RowWalk walk(indices.shape(), {StridesOf(indices.shape()), StridesOf(shape).Replaced(axis, 0)});
-  k.ParallelFor(walk.rows(), walk.length(), [&](int64_t begin, int64_t end) {
-    walk.Visit(begin, end,
-               [&, length = walk.length(), step = walk.step(1), inner = split.inner](const RowWalk::Offsets& at) {
-                 int64_t* row = positions + at[0];
-                 const int64_t first = at[1];
-                 for (int64_t i = 0; i < length; ++i) row[i] = row[i] * inner + first + i * step;
-               });
+  walk.Visit([&](const RowWalk::Offsets& at) {
+    const int64_t size = split.size;
+    const int64_t inner = split.inner;
+    const int64_t step = walk.step(1);
+    int64_t line = at[1];
+    int64_t* position = result.data<int64_t>() + at[0];
+    for (int64_t index : IntsOf(wide).subspan(at[0], walk.length())) {
+      *position++ = line + WrapIndex(index, size) * inner;
+      line += step;
+    }
   });
   return result;
 }
@@ -168,11 +179,7 @@ void GatherItems(KernelContext& k, const Tensor& source, const AxisSplit& split,
   if (target.size() == 0) return;
   const int64_t width = split.inner * SizeOf(source.dtype());
   const auto count = std::ssize(positions);
-  const auto gather = width == 4   ? GatherRun<4>
-                      : width == 8 ? GatherRun<8>
-                      : width == 2 ? GatherRun<2>
-                      : width == 1 ? GatherRun<1>
-                                   : GatherRun<0>;
+  const auto gather = RunGatherer(width);
   k.ParallelFor(split.outer * count, split.inner, [&](int64_t item, int64_t end) {
     while (item < end) {
       const int64_t first = item % count;

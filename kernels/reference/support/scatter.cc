@@ -28,8 +28,10 @@ void ForEachItem(const Scatter& scatter, Receive receive) {
 template <int kWidth>
 void Assign(const Tensor& values, const Scatter& scatter, Tensor& out) {
   const int64_t element = SizeOf(out.dtype());
-  ForEachItem(scatter, [to = out.bytes(), from = values.bytes(), element, width = element * scatter.target.inner](
-                           int64_t target, int64_t source, bool) {
+  const int64_t width = element * scatter.target.inner;
+  std::byte* to = out.bytes();
+  const std::byte* from = values.bytes();
+  ForEachItem(scatter, [=](int64_t target, int64_t source, bool /*replaces*/) {
     std::memcpy(to + target * element, from + source * element, kWidth > 0 ? kWidth : width);
   });
 }

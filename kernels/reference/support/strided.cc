@@ -20,6 +20,12 @@ void CopyRow(const std::byte* from, int64_t from_step, std::byte* to, int64_t to
     std::memcpy(to, from, length * kWidth);
     return;
   }
+  if (from_step == 0 && to_step == 1) {
+    std::array<std::byte, kWidth> element;
+    std::memcpy(element.data(), from, kWidth);
+    for (int64_t i = 0; i < length; ++i) std::memcpy(to + i * kWidth, element.data(), kWidth);
+    return;
+  }
   for (int64_t i = 0; i < length; ++i) std::memcpy(to + i * to_step * kWidth, from + i * from_step * kWidth, kWidth);
 }
 
