@@ -19,6 +19,7 @@ MAY_INCLUDE = {
     "tools": {"tools", "translator", "kernels", "ir"},
 }
 LAYERS = {"proto", "tests", *MAY_INCLUDE}
+BUILD = "build/lint"
 
 
 def output_of(*command: str) -> str:
@@ -62,7 +63,7 @@ def tidy_passes(files: list[Path], verdicts: Path) -> bool:
     """Runs clang-tidy on each source file, unless it passed before with the same text, headers, flags and checks."""
     verdicts.mkdir(parents=True, exist_ok=True)
     checker = output_of("clang-tidy", "--version") + Path(".clang-tidy").read_text()
-    database = json.loads(Path("build/compile_commands.json").read_text())
+    database = json.loads(Path(BUILD, "compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): entry["command"].replace(str(Path.cwd()), "") for entry in database}
 
     def check(file: Path) -> bool:
@@ -73,7 +74,7 @@ def tidy_passes(files: list[Path], verdicts: Path) -> bool:
         if verdict.exists():
             return True
         # Warnings are the compiler's to give, and the flags are meant for it.
-        command = ["clang-tidy", "-p=build", "--quiet", "--extra-arg=-w", "--extra-arg=-Qunused-arguments", str(file)]
+        command = ["clang-tidy", "-p", BUILD, "--quiet", "--extra-arg=-w", "--extra-arg=-Qunused-arguments", str(file)]
         result = subprocess.run(command, check=False, capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout or result.stderr, flush=True)

@@ -1,16 +1,19 @@
+# Parsing the standard headers is a third of an ordinary file's compile time. Further arguments are more headers.
+function(pirlift_precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <array> <cmath> <complex> <filesystem> <functional> <list> <map>
+                            <memory> <numeric> <optional> <span> <string> <unordered_map> <variant> <vector> ${ARGN})
+endfunction()
+
 # An object library of every .cc file under FOLDERS. Object files, unlike archives, keep the tables of rules, kernels
 # and converters that nothing refers to by name. COLD code runs once a model, so it is built for compile time.
 function(pirlift_library name)
   cmake_parse_arguments(arg "COLD" "" "FOLDERS;LINK" ${ARGN})
   list(TRANSFORM arg_FOLDERS APPEND "/*.cc")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_FOLDERS})
-  if(NOT sources)
-    add_library(${name} INTERFACE)
-    return()
-  endif()
   add_library(${name} OBJECT ${sources})
   target_link_libraries(${name} PUBLIC ${arg_LINK})
   target_sources(${name} INTERFACE $<TARGET_OBJECTS:${name}>)
+  pirlift_precompile(${name})
   if(arg_COLD)
     target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1 -fno-inline-functions-called-once>)
   endif()

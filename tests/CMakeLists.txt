@@ -6,6 +6,7 @@ function(pirlift_test name folder)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE pirlift_testing GTest::gmock GTest::gtest_main)
   target_compile_options(${name} PRIVATE -O0)
+  pirlift_precompile(${name} <gmock/gmock.h> <gtest/gtest.h>)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endfunction()
 

@@ -9,6 +9,7 @@ file(GLOB commands CONFIGURE_DEPENDS cli/*.cc)
 add_executable(pirlift ${commands})
 target_link_libraries(pirlift PRIVATE pirlift_core CLI11::CLI11 absl::str_format nlohmann_json::nlohmann_json)
 target_compile_options(pirlift PRIVATE $<$<CONFIG:Release>:-O1>)
+pirlift_precompile(pirlift)
 target_compile_definitions(pirlift PRIVATE PIRLIFT_VERSION="${PROJECT_VERSION}")
 
 if(BUILD_TESTING)
