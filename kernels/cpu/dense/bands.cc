@@ -144,14 +144,16 @@ int64_t BandRows(Steps steps) {
   int64_t floats = 1;
   for (const BandStep& earlier : steps.first(steps.size() - 1))
     floats += earlier.placement.out_height * RowFloats(earlier);
-  const int64_t fitting = CacheFloats() * 3 / 8 * step.placement.out_height / floats;
+  const int64_t fitting = CacheFloats() * 5 / 8 * step.placement.out_height / floats;
   return RoundUp(std::min(std::max(LeastRows(step), fitting), step.placement.out_height), RowMultiple(step));
 }
 
 BandPlan PlanBands(int64_t batch, Steps steps, const ThreadPool& pool) {
-  // What it costs, in multiply-adds, to send a float out of the cache and fetch it back, and to make the threads meet.
+  // What it costs, in multiply-adds, to send a float out of the cache and fetch it back, to make the threads meet, and
+  // to pass a float to another core.
   constexpr int64_t kSpillWork = 10;
   constexpr int64_t kMeetingWork = 100'000;
+  constexpr int64_t kSharingWork = 150;
   const int64_t threads = pool.size();
   BandPlan plan = {.steps = steps.size()};
   int64_t work = 0;
@@ -159,15 +161,18 @@ BandPlan PlanBands(int64_t batch, Steps steps, const ThreadPool& pool) {
   // What two tasks that meet in an image both compute.
   int64_t repeated_work = 0;
   int64_t repeated_rows = 0;
+  // What they would otherwise pass between their cores.
+  int64_t shared_floats = 0;
   for (size_t i = steps.size(); i-- > 0;) {
     const BandStep& step = steps[i];
     const int64_t rows = batch * step.placement.out_height;
     const int64_t row_work = step.placement.out_width * step.kernel->needs().pixel_work;
     plan.band_rows[i] = BandRows(steps.first(i + 1));
-    most_tasks = std::min(most_tasks, rows / LeastRows(step));
+    most_tasks = std::min(most_tasks, 2 * rows / LeastRows(step));
     work += rows * row_work;
     repeated_work += repeated_rows * row_work;
     repeated_rows = std::max<int64_t>(InputRows(step, {0, repeated_rows}).size(), 0);
+    if (i > 0) shared_floats += std::max<int64_t>(InputRows(step, {0, 0}).size(), 0) * RowFloats(steps[i - 1]);
     if (i + 1 == steps.size()) continue;
     const int64_t floats = rows * RowFloats(step);
     plan.gain += (floats > threads * CacheFloats() / 2 ? floats * kSpillWork : 0) + (threads - 1) * kMeetingWork;
@@ -178,6 +183,7 @@ BandPlan PlanBands(int64_t batch, Steps steps, const ThreadPool& pool) {
   most_tasks = std::min(most_tasks, work / (50 * repeated_work + 1));
   plan.tasks = std::min(wanted, std::max<int64_t>(most_tasks / threads, 1) * threads);
   plan.gain -= repeated_work * (plan.tasks - std::gcd(plan.tasks, batch));
+  plan.gain += shared_floats * kSharingWork * (threads - std::gcd(threads, batch));
   return plan;
 }
 
@@ -186,8 +192,9 @@ BandPlan PlanFront(int64_t batch, Steps steps, const ThreadPool& pool) {
   BandPlan best;
   for (size_t count = 2; count <= std::min(steps.size(), kMostSteps); ++count) {
     const BandPlan plan = PlanBands(batch, steps.first(count), pool);
-    if (plan.gain <= best.gain) break;
-    best = plan;
+    // A step that loses may lead on to one that gains.
+    if (plan.gain > best.gain) best = plan;
+    if (count >= best.steps + 2) break;
   }
   return best;
 }

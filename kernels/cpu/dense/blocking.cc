@@ -78,14 +78,14 @@ void ForEachBlock(int64_t rows, const PanelLayout& layout, ThreadPool& pool,
   const int64_t tasks = TaskCount(std::max(rows, kTileRows) * layout.floats(), pool);
   int64_t row_parts = CeilDiv(rows, most_rows);
   int64_t column_parts = 1;
-  // Whichever operand is not shared out is read by every thread, so it should be the smaller. Rows are preferred, as
-  // they are likely to be in the cache of the thread that had them in the step before.
-  const bool by_columns = tasks > 1 && rows * 2 < layout.columns() * 2 && layout.panels() >= pool.size();
+  // Rows stay with the thread that had them in the step before, and passing them to another core is slow. So columns
+  // are only shared out if there are too few rows to repay every thread's reading all the weights.
+  const int64_t least_rows = layout.floats() > CacheFloats() ? 32 : 16;
+  const bool by_columns = tasks > 1 && rows < least_rows * pool.size() && layout.panels() >= pool.size();
   if (by_columns) {
     column_parts = std::min(RoundUp(CeilDiv(tasks, row_parts), pool.size()), layout.panels());
   } else if (tasks > 1) {
-    constexpr int64_t kLeastRows = 48;
-    const int64_t wanted = std::max(row_parts, std::min(tasks, rows / kLeastRows));
+    const int64_t wanted = std::max(row_parts, std::min(tasks, rows / (3 * least_rows)));
     row_parts = std::min(RoundUp(std::max<int64_t>(wanted, 1), pool.size()), CeilDiv(rows, kTileRows));
     column_parts = std::clamp<int64_t>(pool.size() / row_parts, 1, layout.panels());
   }

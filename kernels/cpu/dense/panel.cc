@@ -45,7 +45,7 @@ HWY_INLINE void PrefetchOutput(const Output& output, int64_t row, int64_t column
   const float* line = output.data + row * output.stride + column;
   PIRLIFT_FOR_TILE {
     if (v == 0 && r > 0) Advance(line, output.stride);
-    if (v * kLanes % kLineFloats == 0) __builtin_prefetch(line + v * kLanes);
+    if (v * kLanes % kLineFloats == 0) PrefetchToWrite(line + v * kLanes);
   }
 }
 
@@ -56,8 +56,10 @@ void MultiplyTiles(Progress& progress, int64_t row, int64_t end) {
   constexpr int kSets = kRows * kVectors <= 2 ? 4 : kRows * kVectors <= 6 ? 2 : 1;
   const PanelProduct& product = progress.product;
   const RowTable& left = product.left;
+  // The lines of the panel to the right have the time of a whole panel to arrive.
+  const int64_t prefetched_column = product.column + (product.columns > kWidth ? kWidth : 0);
   do {
-    if (product.output) PrefetchOutput<kRows, kVectors>(*product.output, row, product.column);
+    if (product.output) PrefetchOutput<kRows, kVectors>(*product.output, row, prefetched_column);
     Vec sums[kSets][kRows][kVectors];
     PIRLIFT_UNROLL
     for (auto& set : sums) PIRLIFT_FOR_TILE set[r][v] = Zeros();

@@ -16,7 +16,8 @@ void SumImages(KernelContext& k, const float* x, int64_t images, int64_t pixels,
   const int64_t pieces = CeilDiv(pixels, piece);
   Tensor partial = pieces > 1 ? k.Scratch(DType::kF32, {images, pieces, channels}) : Tensor();
   float* sums = pieces > 1 ? partial.data<float>() : out;
-  k.ParallelFor(images * pieces, piece * channels / 8, [&](int64_t begin, int64_t end) {
+  // Even small images are shared out, as each thread is likely to have written its own part.
+  k.ParallelFor(images * pieces, piece * channels * 2, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
       const int64_t first = i % pieces * piece;
       SumPatch(

@@ -59,6 +59,15 @@ HWY_INLINE void Advance(T*& pointer, int64_t step) {
   pointer = next;
 }
 
+// Asks for a cache line to write to, which also takes it from any other core that has it.
+HWY_INLINE void PrefetchToWrite(const float* line) {
+#if HWY_ARCH_X86_64
+  asm volatile("prefetchw (%0)" : : "r"(line));
+#else
+  __builtin_prefetch(line, 1);
+#endif
+}
+
 // Copies fewer than kLanes floats, without a call.
 HWY_INLINE void CopyFew(const float* from, int64_t count, float* to) {
   PIRLIFT_UNROLL
