@@ -23,4 +23,6 @@ if(benchmark_FOUND)
     add_executable(${bench} EXCLUDE_FROM_ALL bench/${bench}.cc)
     target_link_libraries(${bench} PRIVATE pirlift_core benchmark::benchmark)
   endforeach()
+  # GCC 12 crashes on this file at -O2, and nothing in it is timed.
+  target_compile_options(inference_bench PRIVATE -O1)
 endif()

@@ -56,13 +56,16 @@ bool Mentions(Dim dim, Dim part) {
 Dim MapOperands(Dim dim, const std::function<Dim(Dim)>& replace) {
   if (dim.is_constant() || IsSymbol(dim)) return dim;
   const DimExpr& expr = *dim.expr();
+  Shape operands = expr.operands;
+  for (Dim& operand : operands) operand = replace(operand);
+  if (SameShape(operands, expr.operands)) return dim;
   if (expr.kind == Kind::kSum) {
     Polynomial sum(expr.constant);
-    for (int64_t i = 0; i < expr.operands.count(); ++i) sum.Add(replace(expr.operands[i]), expr.coefficients[i]);
+    for (int64_t i = 0; i < operands.count(); ++i) sum.Add(operands[i], expr.coefficients[i]);
     return sum.ToDim();
   }
-  Dim result = replace(expr.operands[0]);
-  for (int64_t i = 1; i < expr.operands.count(); ++i) result = Apply(expr.kind, result, replace(expr.operands[i]));
+  Dim result = operands[0];
+  for (int64_t i = 1; i < operands.count(); ++i) result = Apply(expr.kind, result, operands[i]);
   return result;
 }
 

@@ -68,15 +68,26 @@ Dim Solver::Current(Dim symbol) const {
 
 Dim Solver::Resolve(Dim dim) {
   if (dim.is_constant()) return dim;
-  if (const auto found = resolved_.find(dim.expr()); found != resolved_.end()) return found->second;
+  for (const auto* cache : {&resolved_of_inputs_, &resolved_with_fresh_}) {
+    if (const auto found = cache->find(dim.expr()); found != cache->end()) return found->second;
+  }
   Dim result = Simplified(dim);
   if (FormulaSize(result) > kLongestFormula) {
     const auto [entry, added] = too_long_.try_emplace(result.expr());
     if (added) entry->second = Fresh(result.range());
     result = Resolve(entry->second);
   }
-  resolved_.emplace(dim.expr(), result);
+  (HasFresh({dim, result}) ? resolved_with_fresh_ : resolved_of_inputs_).emplace(dim.expr(), result);
   return result;
+}
+
+bool Solver::HasFresh(const Shape& dims) const {
+  return !fresh_.empty() && std::ranges::any_of(SymbolsOf(dims), [this](Dim symbol) { return IsFresh(symbol); });
+}
+
+void Solver::ForgetResolved(bool of_inputs_too) {
+  resolved_with_fresh_.clear();
+  if (of_inputs_too) resolved_of_inputs_.clear();
 }
 
 Dim Solver::Simplified(Dim dim) {
@@ -126,7 +137,7 @@ Dim Solver::WithoutRounding(Dim quotient) {
   const int64_t offset = Polynomial(quotient.expr()->operands[0]).constant;
   const Dim base = quotient.expr()->operands[0] - offset;
   int64_t step = 1;
-  for (const Condition& known : KeptOn(base)) {
+  for (const Condition& known : KeptOn({base})) {
     if (known.kind == kDivisible && known.a.Is(base) && known.b.is_constant()) {
       step = std::lcm(step, std::gcd(known.b.value(), divisor.value()));
     }
@@ -134,11 +145,11 @@ Dim Solver::WithoutRounding(Dim quotient) {
   return FloorDiv(base + (offset - offset % step), divisor);
 }
 
-std::vector<Condition> Solver::KeptOn(Dim dim) const {
+std::vector<Condition> Solver::KeptOn(const Shape& dims) const {
   std::vector<Condition> conditions;
-  for (Dim symbol : SymbolsOf({dim})) {
-    const auto found = kept_by_symbol_.find(symbol.expr());
-    if (found == kept_by_symbol_.end()) continue;
+  for (Dim symbol : SymbolsOf(dims)) {
+    const auto found = evidence_by_symbol_.find(symbol.expr());
+    if (found == evidence_by_symbol_.end()) continue;
     const std::vector<size_t>& indices = found->second;
     for (size_t i = indices.size() - std::min(indices.size(), kConditionsTried); i < indices.size(); ++i) {
       if (const std::optional<Condition>& known = kept_[indices[i]]) conditions.push_back(*known);
@@ -148,7 +159,7 @@ std::vector<Condition> Solver::KeptOn(Dim dim) const {
 }
 
 bool Solver::FollowsFromKept(const Condition& condition) const {
-  const std::vector<Condition> known = KeptOn(condition.a.is_constant() ? condition.b : condition.a);
+  const std::vector<Condition> known = KeptOn({condition.a, condition.b});
   return std::any_of(known.begin(), known.end(), [&](const Condition& fact) { return Implies(fact, condition); });
 }
 
@@ -240,7 +251,7 @@ bool Solver::Narrow(Dim symbol, Range range) {
 // The conditions on the old symbol are assumed again, and may now say more.
 bool Solver::Replace(Dim symbol, Dim replacement) {
   replaced_[SymbolName(symbol)] = replacement;
-  resolved_ = {};
+  ForgetResolved(!IsFresh(symbol));
   std::vector<Condition> affected;
   for (size_t index : std::exchange(kept_by_symbol_[symbol.expr()], {})) {
     if (const std::optional<Condition> known = std::exchange(kept_[index], std::nullopt)) affected.push_back(*known);
@@ -249,12 +260,17 @@ bool Solver::Replace(Dim symbol, Dim replacement) {
 }
 
 void Solver::Keep(const Condition& condition) {
-  for (Dim symbol : condition.Symbols()) kept_by_symbol_[symbol.expr()].push_back(kept_.size());
-  kept_.emplace_back(condition);
   const auto [kind, a, b] = condition;
+  const bool of_inputs = !HasFresh({a, b});
+  for (Dim symbol : condition.Symbols()) {
+    kept_by_symbol_[symbol.expr()].push_back(kept_.size());
+    // A bound on a fresh symbol says nothing of the inputs' symbols in it.
+    if (of_inputs || IsFresh(symbol)) evidence_by_symbol_[symbol.expr()].push_back(kept_.size());
+  }
+  kept_.emplace_back(condition);
   if (kind == kEqual) AddRewrite(a - b);
   if (kind == kDivisible) AddRewrite(a - b * FloorDiv(a, b));
-  if (kind != kBroadcastable) resolved_ = {};
+  if (kind != kBroadcastable) ForgetResolved(of_inputs);
 }
 
 // Turns `zero == 0` into a way to get rid of its most complex term.
@@ -265,6 +281,7 @@ void Solver::AddRewrite(Dim zero) {
   std::optional<Polynomial::Term> best;
   for (const Polynomial::Term& term : Polynomial(zero).terms) {
     if (IsSymbol(term.monomial) || Mentions(zero - term.monomial * term.coefficient, term.monomial)) continue;
+    if (HasFresh({zero}) && !HasFresh({term.monomial})) continue;
     if (!best || std::abs(term.coefficient) <= std::abs(best->coefficient)) best = term;
   }
   if (!best) return;
@@ -280,11 +297,7 @@ std::vector<Condition> Solver::InputConditions() const {
     if (symbol.range().high < INT64_MAX) conditions.push_back({kAtMost, symbol, symbol.range().high});
   }
   for (const std::optional<Condition>& known : kept_) {
-    if (!known) continue;
-    const Shape symbols = known->Symbols();
-    if (std::none_of(symbols.begin(), symbols.end(), [this](Dim symbol) { return IsFresh(symbol); })) {
-      conditions.push_back(*known);
-    }
+    if (known && !HasFresh({known->a, known->b})) conditions.push_back(*known);
   }
   return conditions;
 }

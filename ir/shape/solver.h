@@ -43,7 +43,9 @@ class Solver {
   Dim WithoutLosers(Dim extreme);
   Dim WithoutRounding(Dim quotient);
   bool FollowsFromKept(const Condition& condition) const;
-  std::vector<Condition> KeptOn(Dim dim) const;
+  std::vector<Condition> KeptOn(const Shape& dims) const;
+  bool HasFresh(const Shape& dims) const;
+  void ForgetResolved(bool of_inputs_too);
 
   std::vector<Condition> Parts(const Condition& condition) const;
   bool IsKnownBroadcast(Dim dim) const;
@@ -57,9 +59,12 @@ class Solver {
   std::map<std::string, Dim> replaced_;
   std::vector<std::optional<Condition>> kept_;  // emptied once one of its symbols is replaced
   std::unordered_map<const DimExpr*, std::vector<size_t>> kept_by_symbol_;
+  std::unordered_map<const DimExpr*, std::vector<size_t>> evidence_by_symbol_;  // the same, but see Keep
   std::unordered_map<const DimExpr*, Rewrite> rewrites_;
   std::unordered_map<const DimExpr*, Dim> too_long_;
-  std::unordered_map<const DimExpr*, Dim> resolved_;  // a cache, dropped whenever more is known
+  // Caches, dropped when more is known. Most news is of fresh symbols, which leaves the inputs' formulas as they are.
+  std::unordered_map<const DimExpr*, Dim> resolved_of_inputs_;
+  std::unordered_map<const DimExpr*, Dim> resolved_with_fresh_;
   int rewrite_depth_ = 0;
 };
 

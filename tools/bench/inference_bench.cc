@@ -34,17 +34,16 @@ void TimeInference(benchmark::State& state, Program&& program) {
 void GeneratedProgram(benchmark::State& state) { TimeInference(state, Generated(state.range(0))); }
 BENCHMARK(GeneratedProgram)->RangeMultiplier(10)->Range(1000, 100'000)->Unit(benchmark::kMillisecond);
 
-void Model(benchmark::State& state, const std::string& path) {
-  TimeInference(state, LoadProgram(path, {.weights = LoadOptions::Weights::kNone}));
-}
-
 }  // namespace
 }  // namespace pirlift
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   for (int i = 1; i < argc; ++i) {
-    benchmark::RegisterBenchmark(argv[i], pirlift::Model, std::string(argv[i]))->Unit(benchmark::kMillisecond);
+    const auto time_model = [path = argv[i]](benchmark::State& state) {
+      pirlift::TimeInference(state, pirlift::LoadProgram(path, {.weights = pirlift::LoadOptions::Weights::kNone}));
+    };
+    benchmark::RegisterBenchmark(argv[i], time_model)->Unit(benchmark::kMillisecond);
   }
   benchmark::RunSpecifiedBenchmarks();
 }
