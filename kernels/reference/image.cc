@@ -98,7 +98,7 @@ class GridReader {
 
 template <class T>
 void GridSample(KernelContext& k) {
-  constexpr int64_t kChunk = 256;
+  constexpr int64_t kChunk = 2048;
   if (Product(k.OutShape("out")) == 0) return;
   const Ints& shape = k.In("x").shape();
   const int64_t rank = shape.count() - 2, channels = shape[1], height = shape[-2], width = shape[-1];

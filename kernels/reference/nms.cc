@@ -182,6 +182,7 @@ void DecayScores(const KernelContext& k, Detections<T>& sorted) {
     T decay = gaussian ? 0 : 1;
     for (size_t j = 0; j < i; ++j) {
       const T overlap = measure.Overlap(sorted[i].box, sorted[j].box);
+      if (overlap == 0) continue;
       worst[i] = std::max(worst[i], overlap);
       decay = std::min(decay,
                        gaussian ? (worst[j] * worst[j] - overlap * overlap) * sigma : (1 - overlap) / (1 - worst[j]));

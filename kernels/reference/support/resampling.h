@@ -60,12 +60,10 @@ struct LinearTaps {
     if (!(coordinate > -1 && coordinate < static_cast<T>(size))) return;
     const T below = std::floor(coordinate);
     const auto low = static_cast<int64_t>(below);
-    if (low >= 0 && low < size) Add(low, 1 - (coordinate - below));
-    if (low + 1 < size) Add(low + 1, coordinate - below);
-  }
-  void Add(int64_t source, T weight) {
-    sources[count] = source;
-    weights[count++] = weight;
+    for (int64_t source = std::max<int64_t>(low, 0); source < std::min(low + 2, size); ++source) {
+      sources[count] = source;
+      weights[count++] = source == low ? 1 - (coordinate - below) : coordinate - below;
+    }
   }
 
   int count = 0;
@@ -75,6 +73,11 @@ struct LinearTaps {
 
 template <class T>
 T SampleBilinear(const T* plane, int64_t width, const LinearTaps<T>& y, const LinearTaps<T>& x) {
+  if (y.count == 2 && x.count == 2) {
+    const T* top = plane + y.sources[0] * width + x.sources[0];
+    return y.weights[0] * (x.weights[0] * top[0] + x.weights[1] * top[1]) +
+           y.weights[1] * (x.weights[0] * top[width] + x.weights[1] * top[width + 1]);
+  }
   T sum = 0;
   for (int i = 0; i < y.count; ++i) {
     for (int j = 0; j < x.count; ++j) sum += y.weights[i] * x.weights[j] * plane[y.sources[i] * width + x.sources[j]];

@@ -50,12 +50,17 @@ double PolygonArea(const T* polygon, int64_t coordinates) {
   return std::abs(area) / 2;
 }
 
-// Without branches, so that loops over it vectorise.
+// This and the next have no branches, so that loops over them vectorise.
 template <class T>
-T BoxOverlap(const Box<T>& a, T a_area, const Box<T>& b, T b_area, T offset) {
+inline bool Apart(const Box<T>& a, const Box<T>& b) {
+  return (b[0] > a[2]) | (b[2] < a[0]) | (b[1] > a[3]) | (b[3] < a[1]);
+}
+
+template <class T>
+inline T BoxOverlap(const Box<T>& a, T a_area, const Box<T>& b, T b_area, T offset) {
   const T width = std::min(a[2], b[2]) - std::max(a[0], b[0]) + offset;
   const T height = std::min(a[3], b[3]) - std::max(a[1], b[1]) + offset;
-  const bool apart = (b[0] > a[2]) | (b[2] < a[0]) | (b[1] > a[3]) | (b[3] < a[1]);
+  const bool apart = Apart(a, b);
   const T shared = width * height;
   return (apart ? 0 : shared) / (apart ? 1 : a_area + b_area - shared);
 }
@@ -132,7 +137,9 @@ void SortByScore(Detections<T>& detections) {
 
 template <class T>
 T Suppression<T>::Overlap(const T* a, const T* b) const {
-  if (coordinates == 4) return BoxOverlap(Load(a), BoxArea(a, offset), Load(b), BoxArea(b, offset), offset);
+  if (coordinates == 4) {
+    return Apart(Load(a), Load(b)) ? 0 : BoxOverlap(Load(a), BoxArea(a, offset), Load(b), BoxArea(b, offset), offset);
+  }
   const double a_area = PolygonArea(a, coordinates);
   const double b_area = PolygonArea(b, coordinates);
   if (a_area == 0 || b_area == 0) return 0;
