@@ -125,11 +125,8 @@ void Clip(KernelContext& k) {
 
 template <class T>
 void Where(KernelContext& k) {
-  // Compilers make vector code of a choice by bytes, and not of one by bools.
-  const Tensor& condition = k.In("condition");
-  const Tensor bytes(DType::kU8, condition.shape(), condition.storage());
-  Map<uint8_t, T, T>(
-      k, [](uint8_t first, T x, T y) { return first != 0 ? x : y; }, bytes, k.In("x"), k.In("y"));
+  const auto choose = [](uint8_t first, T x, T y) { return first != 0 ? x : y; };
+  Map<uint8_t, T, T>(k, choose, TruthBytes(k.In("condition")), k.In("x"), k.In("y"));
 }
 
 const KernelTable kKernels = {

@@ -38,11 +38,13 @@ KernelEntry::ByType Comparison(Function function) {
 
 template <class Connective>
 void Logical(KernelContext& k) {
-  MapBinary<bool>(k, [](bool a, bool b) -> bool { return Connective()(a, b); });
+  const auto connect = [](uint8_t a, uint8_t b) { return Connective()(a, b) != 0; };
+  Map<uint8_t, uint8_t>(k, connect, TruthBytes(k.In("x")), TruthBytes(k.In("y")));
 }
 
 void LogicalNot(KernelContext& k) {
-  MapUnary<bool>(k, [](bool x) { return !x; });
+  Map<uint8_t>(
+      k, [](uint8_t x) { return x == 0; }, TruthBytes(k.In("x")));
 }
 
 template <class T>

@@ -1,7 +1,7 @@
 #include "ir/ops/reduction.h"
 
-#include "kernels/executor/kernel.h"
 #include "kernels/reference/support/arithmetic.h"
+#include "kernels/reference/support/elementwise.h"
 
 namespace pirlift {
 namespace {
@@ -164,7 +164,6 @@ void Min(KernelContext& k) {
   SetReduced(k, Reduce<T, kMinimum>(k, k.In("x"), std::nullopt));
 }
 
-Tensor TruthBytes(const Tensor& x) { return {DType::kU8, x.shape(), x.As(DType::kBool).storage()}; }
 void All(KernelContext& k) { SetReduced(k, Reduce<uint8_t, kMinimum>(k, TruthBytes(k.In("x")), 1)); }
 void Any(KernelContext& k) { SetReduced(k, Reduce<uint8_t, kMaximum>(k, TruthBytes(k.In("x")), 0)); }
 

@@ -14,8 +14,8 @@ namespace {
 namespace functions = Eigen::numext;
 
 template <class Function>
-KernelEntry::ByType InDoubles(Function function) {
-  return AlsoForIntegers(Unary<double>(function));
+KernelEntry::ByType ForReals(Function function) {
+  return AlsoForIntegers(Unary<float, double>(function));
 }
 
 double InverseErf(double x) {
@@ -40,16 +40,16 @@ void Polygamma(KernelContext& k) {
 const KernelTable kKernels = {
     {"erf", AlsoForIntegers({{DType::kF32, TranscendentalKernel<Transcendental::kErf, float>},
                              {DType::kF64, TranscendentalKernel<Transcendental::kErf, double>}})},
-    {"erfinv", InDoubles([](double x) { return InverseErf(x); })},
-    {"lgamma", AlsoForIntegers(Unary<float, double>(kLogGamma))},
-    {"gammaln", AlsoForIntegers(Unary<float, double>(kLogGamma))},
-    {"digamma", InDoubles([](double x) { return functions::digamma(x); })},
+    {"erfinv", AlsoForIntegers(Unary<double>([](double x) { return InverseErf(x); }))},
+    {"lgamma", ForReals(kLogGamma)},
+    {"gammaln", ForReals(kLogGamma)},
+    {"digamma", ForReals([](auto x) { return functions::digamma(x); })},
     {"polygamma", AlsoForIntegers({{DType::kF64, Polygamma}})},
     {"gammaincc", Binary<double>([](double a, double x) { return functions::igammac(a, x); })},
-    {"i0", InDoubles([](double x) { return functions::bessel_i0(x); })},
-    {"i0e", InDoubles([](double x) { return functions::bessel_i0e(x); })},
-    {"i1", InDoubles([](double x) { return functions::bessel_i1(x); })},
-    {"i1e", InDoubles([](double x) { return functions::bessel_i1e(x); })},
+    {"i0", ForReals([](auto x) { return functions::bessel_i0(x); })},
+    {"i0e", ForReals([](auto x) { return functions::bessel_i0e(x); })},
+    {"i1", ForReals([](auto x) { return functions::bessel_i1(x); })},
+    {"i1e", ForReals([](auto x) { return functions::bessel_i1e(x); })},
 };
 
 }  // namespace

@@ -29,6 +29,8 @@ void ConvertCloseness(LegacyOp& op) {
   for (const char* tolerance : {"rtol", "atol"}) {
     Attribute& literal = draft[tolerance].literal;
     if (literal.Holds<std::string>()) literal = Attribute::Parse(AttrKind::kF64, literal.AsString());
+    // Paddle 3 takes no other type.
+    for (Value*& value : draft[tolerance].values) value = Cast(op.builder().Wrap(value), DType::kF64).value();
   }
   op.Emit(std::move(draft));
 }

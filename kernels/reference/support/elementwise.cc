@@ -110,6 +110,11 @@ void MapTiles(KernelContext& k, std::initializer_list<MapOperand> operands, DTyp
 
 const Tensor& Operand(const KernelContext& k, int position) { return k.In(k.schema().params[position].name); }
 
+Tensor TruthBytes(const Tensor& x) {
+  Require(!x.is_array(), "its operands must be tensors, not arrays");
+  return {DType::kU8, x.shape(), x.As(DType::kBool).storage()};
+}
+
 void ReadNumber(const KernelContext& k, std::string_view param, DType dtype, void* number) {
   const DType own = Operand(k, 0).dtype();
   Complex128 storage;

@@ -42,6 +42,9 @@ void MapTiles(KernelContext& k, std::initializer_list<MapOperand> operands, DTyp
 // The op's operands by position.
 const Tensor& Operand(const KernelContext& k, int position);
 
+// Each element as a byte that is 1 or 0. Compilers make vector code of loops over these, and not of loops over bools.
+Tensor TruthBytes(const Tensor& x);
+
 // Writes a number attribute, or the tensor that stands in for it, as one element of type `dtype`.
 void StoreNumber(const KernelContext& k, std::string_view param, DType dtype, void* number);
 // A number attribute in the element type of the first operand, as Paddle's kernels take it, and then as a T.
