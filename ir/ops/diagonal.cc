@@ -28,8 +28,11 @@ void InferDiagonal(RuleContext& c) {
   c.Set("out", x.dtype, Diagonal(x.shape, c.Int("offset"), c.Int("axis1"), c.Int("axis2")).shape);
 }
 
+// Paddle's `diagonal` has no kernel for 16-bit floats.
 void ExpandTrace(Expansion& e) {
-  e.Set("out", Sum(e.In("x").Op("diagonal", {e.Int("offset"), e.Int("axis1"), e.Int("axis2")}), {-1}));
+  const DType dtype = e.In("x").dtype();
+  const Term x = Cast(e.In("x"), IsFloat(dtype) && SizeOf(dtype) == 2 ? DType::kF32 : dtype);
+  e.Set("out", Cast(Sum(x.Op("diagonal", {e.Int("offset"), e.Int("axis1"), e.Int("axis2")}), {-1}), dtype));
 }
 
 void InferLikeMatrices(RuleContext& c) { c.SetLike("out", c.InOfRank("x", 2, kMaxRank)); }

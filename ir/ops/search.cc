@@ -104,6 +104,7 @@ Dim SetDistinctItems(RuleContext& c, std::string_view inverse) {
 }
 
 void InferUnique(RuleContext& c) {
+  if (!c.Bool("is_sorted")) Unsupported("is_sorted is false, but in PIR the op always sorts");
   const Dim distinct = SetDistinctItems(c, "inverse");
   if (c.Bool("return_index")) c.Set("indices", IndexDType(c), {distinct});
   if (c.Bool("return_counts")) c.Set("counts", IndexDType(c), {distinct});

@@ -291,19 +291,6 @@ Groups GroupItems(KernelContext& k, bool only_neighbours) {
   return groups;
 }
 
-Groups InOrderOfAppearance(const Groups& sorted) {
-  Groups groups;
-  for (int64_t item = 0; item < sorted.of_item.count(); ++item) {
-    const int64_t group = sorted.of_item[item];
-    const int64_t first = sorted.firsts[group];
-    groups.of_item.push_back(first == item ? groups.firsts.count() : groups.of_item[first]);
-    if (first != item) continue;
-    groups.firsts.push_back(item);
-    groups.counts.push_back(sorted.counts[group]);
-  }
-  return groups;
-}
-
 void SetVector(KernelContext& k, std::string_view result, const Ints& values) {
   if (k.Wants(result)) k.SetOut(result, Tensor::FromInts(DType::kI64, {values.count()}, values));
 }
@@ -318,7 +305,7 @@ void SetGroups(KernelContext& k, const Groups& groups, std::string_view inverse)
 }
 
 void Unique(KernelContext& k) {
-  const Groups groups = k.Bool("is_sorted") ? GroupItems(k, false) : InOrderOfAppearance(GroupItems(k, false));
+  const Groups groups = GroupItems(k, false);
   SetGroups(k, groups, "inverse");
   SetVector(k, "indices", groups.firsts);
 }
