@@ -1,7 +1,8 @@
 """Fills in op cases from real Paddle: python tests/record_cases.py tests/ops/FAMILY.jsonl...
 
 Run it with the Python of the Paddle release that a case names (2.6.2 if it names none). Outputs written "?" are
-recorded, and float inputs written without elements get seeded ones.
+recorded, and float inputs written without elements get seeded ones. A case with "gradient": true is replaced by one of
+its op's gradient op, given a seeded gradient for its first output.
 """
 
 import json
@@ -58,6 +59,36 @@ def items(slots):
             yield slot, index, holder[key], lambda text, holder=holder, key=key: holder.__setitem__(key, text)
 
 
+def record_gradient(case, block, feed, random):
+    scope = base.core.Scope()
+    executor = base.Executor(base.CPUPlace())
+
+    def read(names):
+        tensors = [scope.find_var(name).get_tensor() for name in names if scope.find_var(name)]
+        texts = [format_tensor(np.array(tensor), tensor.lod()) for tensor in tensors if tensor._is_initialized()]
+        return texts[0] if len(texts) == 1 else texts
+
+    for variable in block.vars.values():
+        variable.persistable = True
+    executor.run(block.program, feed, scope=scope)
+    (gradient,), _ = base.core.get_grad_op_desc(block.ops[0].desc, set(), [])
+    result = f"out_{next(iter(case['out']))}0"
+    seed, _ = parse_tensor(read([result]).split()[0], random)
+    scope.var(result + "@GRAD").get_tensor().set(seed, base.CPUPlace())
+    # pirlift reads an XShape as X itself.
+    inputs = {slot: read(["in_X0"] if slot == "XShape" else gradient.input(slot)) for slot in gradient.input_names()}
+
+    backward = base.Program().global_block()
+    backward.desc.append_op().copy_from(gradient)
+    for name in gradient.input_arg_names() + gradient.output_arg_names():
+        backward.create_var(name=name, persistable=True)
+    executor._default_executor.run(backward.program.desc, scope, 0, False, True, [])
+    outputs = {slot: read(gradient.output(slot)) for slot in gradient.output_names() if slot.endswith("@GRAD")}
+    del case["gradient"]
+    case["op"] = gradient.type()
+    case["in"], case["out"] = ({slot: text for slot, text in slots.items() if text} for slots in (inputs, outputs))
+
+
 def record(case, random):
     program = base.Program()
     block = program.global_block()
@@ -80,6 +111,9 @@ def record(case, random):
         if text.endswith("?"):
             fetched.append((variable, alias, replace))
     block.append_op(type=case["op"], inputs=inputs, outputs=outputs, attrs=dict(case.get("attrs", {})))
+    if case.get("gradient"):
+        record_gradient(case, block, feed, random)
+        return
     executor = base.Executor(base.CPUPlace())
     results = executor.run(program, feed, [variable for variable, _, _ in fetched], return_numpy=False)
     for (_, alias, replace), result in zip(fetched, results):
@@ -92,7 +126,7 @@ def main():
             lines = file.read().splitlines()
         for number, line in enumerate(lines):
             case = json.loads(line)
-            wanted = any(text.endswith("?") for _, _, text, _ in items(case["out"]))
+            wanted = case.get("gradient") or any(text.endswith("?") for _, _, text, _ in items(case["out"]))
             if wanted and case.get("paddle", "2.6.2") == paddle.__version__:
                 try:
                     record(case, np.random.RandomState(zlib.crc32(line.encode())))

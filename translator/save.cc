@@ -36,16 +36,6 @@ Encoded Encode(const Program& program, const fs::path& path, std::optional<Relea
   return {std::move(bytes), std::move(legal.program.weights())};
 }
 
-bool IsSameFile(const fs::path& a, const fs::path& b) {
-  std::error_code ignored;
-  return fs::equivalent(a, b, ignored);
-}
-
-bool Exists(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(path, ignored));
-}
-
 bool AlreadyHolds(const fs::path& file, const Program::Weights& weights) {
   const auto same = [](const Tensor& a, const Program::Weights::value_type& weight) {
     const Tensor& b = weight.second;

@@ -227,7 +227,8 @@ bool SolvesForVectors(RuleContext& c) {
     distance = distance + Max(excess, -excess);
   }
   // An open first dim is most likely the batch size that x has too.
-  if (y[0].is_constant()) {
+  const Dim misfit = y[-2] - vectors.back();
+  if (y[0].is_constant() && (!misfit.is_constant() || misfit.Is(0))) {
     c.RequireAtMost(1, distance, "y was taken for matrices, so its shape must differ from a batch of vectors");
     return false;
   }

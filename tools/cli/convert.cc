@@ -53,8 +53,10 @@ class ConvertCommand : public Command {
   Program Load(const ModelFlags& model) {
     Program program =
         edits_.LoadEdited(model, no_weights_ ? LoadOptions::Weights::kNone : LoadOptions::Weights::kRequired);
-    // Writing for Paddle lists these together with its own.
-    if (output_.empty() || output_.ends_with(".pir")) FailOnBlockers(program.Blockers(), "be converted");
+    // The text IR can hold what does not run. Writing for Paddle fails on these, and lists them with its own.
+    if (output_.empty() || output_.ends_with(".pir")) {
+      for (const std::string& blocker : program.Blockers()) std::fprintf(stderr, "cannot run: %s\n", blocker.c_str());
+    }
     return program;
   }
 

@@ -4,9 +4,13 @@
 #include "absl/strings/str_format.h"
 #include "tools/cli/shared_flags.h"
 #include "translator/files/numpy.h"
+#include "translator/files/output_file.h"
+#include "translator/weights/stored_weights.h"
 
 namespace pirlift {
 namespace {
+
+namespace fs = std::filesystem;
 
 std::string Summary(const std::string& name, const Tensor& tensor) {
   std::string line = Text(Quoted(name), "  ", tensor);
@@ -23,14 +27,27 @@ class RunCommand : public Command {
  public:
   std::vector<Flag> Flags() override {
     return model_.Flags() + inputs_.Flags() + device_.Flags() +
-           std::vector<Flag>{{"-o,--output", "The .npz file to write; without it, a summary is printed", &output_}};
+           std::vector<Flag>{
+               {"-o,--output", "The .npz file to write; without it, a summary is printed", &output_},
+               {"--steps", "How often to run a training program on these inputs; the outputs are the last step's",
+                &steps_},
+               {"--save-params", "Where to write the weights afterwards: a file, or FOLDER/ for a file each", &saved_},
+               {"--force", "Let --save-params replace files that exist", &force_}};
   }
 
   int Run() override {
-    const CompiledModel model(model_.Load(), device_.options);
-    const NamedTensors outputs = model.Run(inputs_.Read(model.program()));
+    Require(steps_ >= 1, "--steps must be at least 1");
+    Require(saved_.empty() || saved_ != output_, "--save-params and --output must differ");
+    auto model = std::make_unique<CompiledModel>(model_.Load(), device_.options);
+    RequireNotAnInput(output_, model->program());
+    const NamedTensors inputs = inputs_.Read(model->program());
+    FitToInputs(model, inputs);
+    State state;
+    NamedTensors outputs;
+    for (int step = 0; step < steps_; ++step) outputs = model->Run(inputs, {.state = &state});
+    if (!saved_.empty()) SaveWeights(model->program(), state.weights);
     if (output_.empty()) {
-      for (const Operation* fetch : model.program().outputs())
+      for (const Operation* fetch : model->program().outputs())
         Print(Summary(NameOf(*fetch), outputs.at(NameOf(*fetch))));
     } else {
       WriteNpz(outputs, output_);
@@ -39,10 +56,59 @@ class RunCommand : public Command {
   }
 
  private:
+  // Translating with open sizes may have had to guess a rank, as for `solve`. If the inputs break the rules that came
+  // of that, their own sizes get a translation; if that fails too, the first error is the clearer one.
+  void FitToInputs(std::unique_ptr<CompiledModel>& model, const NamedTensors& inputs) const {
+    try {
+      model->Prepare(inputs);
+    } catch (const Error& first) {
+      if (!model_.shapes.empty()) throw;
+      LoadOptions options = model_.Options();
+      for (const Operation* input : model->program().inputs()) {
+        const auto given = inputs.find(NameOf(*input));
+        if (given == inputs.end()) throw;
+        // A variable that an op overwrites is declared in the shape that it has afterwards.
+        const Type& declared = input->result()->type();
+        if (given->second.rank() != declared.rank() && !declared.size().Is(given->second.size())) throw;
+        options.shapes.push_back({given->first, ToShape(given->second.shape())});
+      }
+      try {
+        model = std::make_unique<CompiledModel>(LoadProgram(model_.model, options), device_.options);
+      } catch (const Error&) {
+        throw first;
+      }
+    }
+  }
+
+  void RequireNotAnInput(const fs::path& path, const Program& program) const {
+    for (const std::string& input : {program.origin().path, program.origin().weights_path, inputs_.archive}) {
+      Require(!IsSameFile(path, input), Quoted(path.string()), " is an input of this command; choose another name");
+    }
+  }
+
+  void SaveWeights(const Program& program, const NamedTensors& updated) const {
+    Require(!updated.empty(), "the program updates no weights, so --save-params has nothing new to write");
+    Program::Weights weights(updated.begin(), updated.end());
+    weights.insert(program.weights().begin(), program.weights().end());
+    const fs::path folder =
+        model_.params.empty() ? fs::absolute(program.origin().path).parent_path() : fs::path(model_.params);
+    WriteStoredWeights(saved_, weights, [&](const fs::path& file) {
+      if (!Exists(file)) return;
+      RequireNotAnInput(file, program);
+      std::error_code ignored;
+      Require(!program.weights().contains(fs::relative(file, folder, ignored).string()), Quoted(file.string()),
+              " holds a weight of the model itself; choose another place");
+      Require(force_, Quoted(file.string()), " exists; give --force to replace it");
+    });
+  }
+
   ModelFlags model_;
   InputFlags inputs_;
   DeviceFlags device_;
   std::string output_;
+  std::string saved_;
+  int steps_ = 1;
+  bool force_ = false;
 };
 
 const CommandTable kCommands = {

@@ -103,4 +103,14 @@ void OutputFile::FailWith(int error_number) const {
   Fail("cannot write ", Quoted(target_.string()), ": ", std::generic_category().message(error_number));
 }
 
+bool IsSameFile(const fs::path& a, const fs::path& b) {
+  std::error_code ignored;
+  return fs::equivalent(a, b, ignored);
+}
+
+bool Exists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
 }  // namespace pirlift

@@ -37,4 +37,9 @@ class OutputFile {
   bool empty_ = true;
 };
 
+// False if either is missing.
+bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b);
+// A dangling link counts.
+bool Exists(const std::filesystem::path& path);
+
 }  // namespace pirlift

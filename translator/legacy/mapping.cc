@@ -24,6 +24,15 @@ Mapping::Attr ParseAttr(const tables::Mapping::Attr& attr) {
   return parsed;
 }
 
+void InheritFromForward(Mapping& gradient, const std::string& forward_type) {
+  const Mapping* forward = FindMapping(forward_type);
+  Require(forward != nullptr, "there is no mapping for ", forward_type);
+  gradient.attrs.insert(gradient.attrs.end(), forward->attrs.begin(), forward->attrs.end());
+  gradient.ignored = gradient.ignored + forward->ignored;
+  for (const Mapping::Slot& slot : forward->inputs) gradient.ignored.push_back(slot.legacy);
+  for (const Mapping::Slot& slot : forward->outputs) gradient.ignored.push_back(slot.legacy);
+}
+
 Mapping ParseMapping(const TableRecord& record) {
   tables::Mapping table;
   Require(table.ParseFromArray(record.bytes.data(), static_cast<int>(record.bytes.size())),
@@ -33,6 +42,7 @@ Mapping ParseMapping(const TableRecord& record) {
   for (const std::string& slot : table.out()) mapping.outputs.push_back(ParseSlot(slot));
   for (const tables::Mapping::Attr& attr : table.attr()) mapping.attrs.push_back(ParseAttr(attr));
   mapping.ignored.assign(table.ignore().begin(), table.ignore().end());
+  if (table.has_gradient_of()) InheritFromForward(mapping, table.gradient_of());
   if (table.has_converter()) {
     const ConverterEntry* entry = ConverterTable::Find(table.converter());
     Require(entry != nullptr, "there is no converter ", table.converter());

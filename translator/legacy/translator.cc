@@ -5,7 +5,9 @@
 #include "ir/passes/dead_code.h"
 #include "ir/shape/inference.h"
 #include "translator/legacy/legacy_op.h"
+#include "translator/legacy/sparse_gradients.h"
 #include "translator/legacy/sub_block.h"
+#include "translator/legacy/unknown_ops.h"
 
 namespace pirlift {
 namespace {
@@ -13,6 +15,12 @@ namespace {
 int64_t ColumnOf(const OpDesc& op) {
   const AttrDesc* column = op.FindAttr("col");
   return column == nullptr ? 0 : column->value.AsInt();
+}
+
+// Some ops give a weight back under another rank, and the next step and the weights file expect the declared one.
+Term InShapeOf(Term weight, Term next) {
+  const bool reranked = next.type().is_tensor() && next.rank() != weight.rank();
+  return reranked && next.type().size().Is(weight.type().size()) ? ReshapeLike(next, weight) : next;
 }
 
 bool IsFetch(const OpDesc& op) { return op.type == "fetch" || op.type == "fetch_v2"; }
@@ -85,7 +93,8 @@ void Translator::TranslateOp(const OpDesc& op) {
     return;
   }
   const Mapping* mapping = FindMapping(op.type);
-  if (mapping == nullptr) Unsupported("pirlift does not know this op");
+  if (mapping == nullptr) Unsupported(WhyOpCannotRun(op.type));
+  RequireSameResultWhenDense(*this, op);
   LegacyOp(*this, op, *mapping).Translate();
 }
 
@@ -213,8 +222,9 @@ void Translator::AddUpdates() {
     } else if (binding->value == nullptr ? read : !binding->shape_only) {
       // Some exporters mark every variable persistable; what is written before it is read needs no keeping.
       const bool is_input = binding->value != nullptr && binding->value->producer()->Is("data") && !read;
-      if (!is_input && (read || fetches_.empty()))
-        builder_.Insert(OpDraft("builtin.set_parameter", {Read(var.name), var.name}));
+      if (is_input || (!read && !fetches_.empty())) continue;
+      const Term next = read ? InShapeOf(builder_.Wrap(weight->second), Read(var.name)) : Read(var.name);
+      builder_.Insert(OpDraft("builtin.set_parameter", {next, var.name}));
     }
   }
 }

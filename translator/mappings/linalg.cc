@@ -10,7 +10,15 @@ void ConvertMatrixRank(LegacyOp& op) {
   for (const SlotDesc& output : op.desc().outputs) op.Bind(output.name, rank);
 }
 
-const ConverterTable kConverters = {{"matrix_rank", ConvertMatrixRank}};
+// Paddle 2.6 still gave one matrix a vector of infos.
+void ConvertLu(LegacyOp& op) {
+  const Term infos = op.Emit(op.Draft())["infos"];
+  const VarDesc* declared = op.Declared("Infos");
+  if (infos.rank() == 0 && declared != nullptr && declared->shape.size() == 1)
+    op.Bind("Infos", Reshape(infos, Ints{1}));
+}
+
+const ConverterTable kConverters = {{"lu", ConvertLu}, {"matrix_rank", ConvertMatrixRank}};
 
 }  // namespace
 }  // namespace pirlift

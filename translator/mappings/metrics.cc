@@ -17,6 +17,29 @@ Term AddInputs(Term sum, LegacyOp& op, std::string_view slot) {
   return sum;
 }
 
+// Early Fluid kept only a histogram for each step of the window, oldest first.
+void ConvertAuc(LegacyOp& op) {
+  const Term positives = op.In("StatPos");
+  const Term negatives = op.In("StatNeg");
+  const int64_t window = op.Int("slide_steps");
+  OpDraft draft = op.Draft();
+  const bool by_step = window > 0 && positives.rank() == 2 &&
+                       (op.SavedBefore(1, 6) || (positives.dim(1) - 1).Is(op.Int("num_thresholds")));
+  if (!by_step) {
+    op.Emit(std::move(draft));
+    return;
+  }
+  const auto rest_of_window = [&](Term stat) { return Slice(stat, 0, 1, window); };
+  const Term earlier_positives = Sum(rest_of_window(positives), {0}, true);
+  const Term earlier_negatives = Sum(rest_of_window(negatives), {0}, true);
+  draft["stat_pos"] = earlier_positives;
+  draft["stat_neg"] = earlier_negatives;
+  draft["slide_steps"] = 0;
+  const Results totals = op.Emit(std::move(draft));
+  op.Bind("StatPosOut", Concat({rest_of_window(positives), totals["stat_pos_out"] - earlier_positives}, 0));
+  op.Bind("StatNegOut", Concat({rest_of_window(negatives), totals["stat_neg_out"] - earlier_negatives}, 0));
+}
+
 void ConvertMeanIou(LegacyOp& op) {
   const int64_t count = op.Int("num_classes");
   const Term predicted = Flat(op.In("Predictions"));
@@ -85,7 +108,8 @@ void ConvertPositiveNegativePair(LegacyOp& op) {
   bind("NeutralPair", pairs("equal", score));
 }
 
-const ConverterTable kConverters = {{"mean_iou", ConvertMeanIou},
+const ConverterTable kConverters = {{"auc", ConvertAuc},
+                                    {"mean_iou", ConvertMeanIou},
                                     {"precision_recall", ConvertPrecisionRecall},
                                     {"positive_negative_pair", ConvertPositiveNegativePair}};
 

@@ -1,5 +1,7 @@
 #include "translator/weights/stored_weights.h"
 
+#include <list>
+
 #include "translator/weights/records.h"
 
 namespace pirlift {
@@ -39,15 +41,19 @@ Program::Weights ReadCombined(const fs::path& file, const DeclaredWeights& decla
   return weights;
 }
 
+// A name may hold slashes, but must not lead out of the folder.
+std::optional<fs::path> FileOfVariable(const fs::path& folder, const std::string& name) {
+  const fs::path relative = fs::path(name).lexically_normal();
+  const bool escapes = relative.empty() || relative.is_absolute() || *relative.begin() == "..";
+  return escapes || name.find('\0') != std::string::npos ? std::nullopt : std::optional(folder / relative);
+}
+
 Program::Weights ReadSeparate(const fs::path& folder, const DeclaredWeights& declared) {
   Program::Weights weights;
   for (const auto& [name, type] : declared) {
-    // A name may hold slashes, but must not lead out of the folder.
-    const fs::path relative = fs::path(name).lexically_normal();
-    if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." || name.find('\0') != std::string::npos)
-      continue;
+    const std::optional<fs::path> file = FileOfVariable(folder, name);
     std::error_code ignored;
-    if (fs::is_regular_file(folder / relative, ignored)) weights.merge(ReadCombined(folder / relative, {{name, type}}));
+    if (file && fs::is_regular_file(*file, ignored)) weights.merge(ReadCombined(*file, {{name, type}}));
   }
   return weights;
 }
@@ -66,6 +72,24 @@ std::optional<fs::path> FindCombinedWeights(const fs::path& model) {
 Program::Weights ReadStoredWeights(const fs::path& source, const DeclaredWeights& declared) {
   std::error_code ignored;
   return fs::is_directory(source, ignored) ? ReadSeparate(source, declared) : ReadCombined(source, declared);
+}
+
+void WriteStoredWeights(const fs::path& target, const Program::Weights& weights,
+                        const std::function<void(const fs::path&)>& check) {
+  std::error_code ignored;
+  const bool separate = !target.has_filename() || fs::is_directory(target, ignored);
+  std::list<OutputFile> files;  // newest first, so that a failure empties each new folder before removing it
+  for (const auto& [name, tensor] : weights) {
+    if (separate || files.empty()) {
+      const std::optional<fs::path> path = separate ? FileOfVariable(target, name) : target;
+      Require(path.has_value(), "the variable ", Quoted(name), " cannot have a file of its own inside the folder");
+      check(*path);
+      files.emplace_front(*path);
+    }
+    WriteTensorRecord(tensor, files.front());
+    if (separate) files.front().Close();
+  }
+  for (OutputFile& file : files) file.Commit();
 }
 
 }  // namespace pirlift

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -23,5 +24,10 @@ std::optional<std::filesystem::path> FindCombinedWeights(const std::filesystem::
 // `source` is a combined file, or a folder with a file for each variable, of which any may be absent. Fails if what is
 // there is not what the program declares.
 Program::Weights ReadStoredWeights(const std::filesystem::path& source, const DeclaredWeights& declared);
+
+// Writes a combined file, or a file for each variable if `target` is a folder or ends in a slash. `check` sees each
+// path before anything is replaced, and throws to refuse it.
+void WriteStoredWeights(const std::filesystem::path& target, const Program::Weights& weights,
+                        const std::function<void(const std::filesystem::path&)>& check);
 
 }  // namespace pirlift
