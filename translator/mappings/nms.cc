@@ -15,10 +15,11 @@ void BindWithLod(LegacyOp& op, const Results& results, std::string_view rows, st
 // `items` if `found` is 1, and `marker` alone if it is 0.
 Term ItemsOrMarker(Term items, double marker, Term found) {
   const Term both = Concat({items.builder().Op("full", {Ints{1}, marker, items.dtype()}), items}, 0);
+  // `found` is never a first operand: Paddle's predictor would overwrite it in place before the slice has read it.
   return both.Op("slice", {},
                  {{"axes", Ints{0}},
                   {"starts", Terms{found}},
-                  {"ends", Terms{found * SizeOf(items, 0) + 1}},
+                  {"ends", Terms{SizeOf(items, 0) * found + 1}},
                   {"infer_flags", Ints{-1}},
                   {"decrease_axis", Ints{}}});
 }
@@ -29,7 +30,7 @@ void ConvertMulticlassNms(LegacyOp& op) {
   const Term out = results["out"];
   const Term rows = SizeOf(out, 0);
   const Term found = Minimum(rows, 1);
-  const Terms shape = {Maximum(rows, 1), found * (SizeOf(out, 1) - 1) + 1};
+  const Terms shape = {Maximum(rows, 1), (SizeOf(out, 1) - 1) * found + 1};
   op.Bind("Out", WithLengths(Reshape(ItemsOrMarker(Flatten(out, 0, 1), -1, found), shape),
                              ItemsOrMarker(results["nms_rois_num"], 1, found)));
 }
