@@ -15,6 +15,8 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/executor/denormals.h"
+
 namespace pirlift {
 namespace {
 
@@ -100,6 +102,7 @@ class Team {
     const auto boundary = [&](int64_t worker) { return (tasks * worker + size - 1) / size; };
     for (int64_t worker = 0; worker < size; ++worker) shares_[worker].Assign(boundary(worker), boundary(worker + 1));
     body_ = &body;
+    flushes_denormals_ = DenormalMode::Flushes();
     failed_.store(false, std::memory_order_relaxed);
     members_ |= kOpen;
     Announce();
@@ -125,6 +128,7 @@ class Team {
   }
 
   void Work(int worker) {
+    const DenormalMode mode(flushes_denormals_);
     try {
       for (size_t i = 0; i < shares_.size(); ++i) {
         Share& share = shares_[(worker + i) % shares_.size()];
@@ -141,6 +145,7 @@ class Team {
   std::atomic<uint32_t> members_ = 0;  // kOpen, plus the number of workers inside
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> failed_ = false;
+  bool flushes_denormals_ = false;
   const Body* body_ = nullptr;
   std::exception_ptr failure_;
   std::vector<Share> shares_;

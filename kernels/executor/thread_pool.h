@@ -21,6 +21,7 @@ class ThreadPool {
   // Calls `body` for each task in [0, tasks) and waits. Worker w starts on the w-th contiguous share of the tasks, so
   // steps that split their data alike find it in the same core's cache; whoever finishes early takes from the ends of
   // the other shares. No two tasks of a call run at once under one `worker`, which is below size().
+  // Tasks treat denormal floats as the caller does.
   //
   // The first exception from a task is rethrown here, and tasks that have not begun may be skipped. A call from within
   // a task, or while another thread is using the pool, runs on the caller alone, as worker 0.

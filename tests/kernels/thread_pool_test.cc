@@ -11,6 +11,8 @@
 #include <thread>
 #include <vector>
 
+#include "kernels/executor/denormals.h"
+
 namespace pirlift {
 namespace {
 
@@ -47,6 +49,19 @@ TEST(ThreadPool, AllowsNestedAndConcurrentCallers) {
   const auto nest = [&] { pool.Run(50, [&](int64_t, int) { EXPECT_TRUE(RunsEachTaskOnce(pool, 9)); }); };
   const std::jthread other(nest);
   nest();
+}
+
+TEST(ThreadPool, TreatsDenormalsAsTheCallerDoes) {
+  ThreadPool pool(2);
+  for (const bool flush : {true, false}) {
+    const DenormalMode mode(flush);
+    const bool expected = DenormalMode::Flushes();
+    std::latch both(2);
+    pool.Run(2, [&](int64_t, int) {
+      both.arrive_and_wait();
+      EXPECT_EQ(DenormalMode::Flushes(), expected);
+    });
+  }
 }
 
 TEST(ThreadPool, StartsNewThreadsAfterFork) {

@@ -9,6 +9,7 @@
 #include "kernels/cpu/dense/bands.h"
 #include "kernels/cpu/dense/conv_kernel.h"
 #include "kernels/cpu/dense/transposed_conv.h"
+#include "kernels/executor/denormals.h"
 
 namespace pirlift::cpu {
 namespace {
@@ -38,6 +39,7 @@ void RunConvChain(const Images& input, std::span<const ConvStage> stages, float*
                   ThreadPool& pool) {
   const Placement& last = stages.back().placement;
   if (input.batch == 0 || last.out_height == 0 || last.out_width == 0) return;
+  const DenormalMode mode(/*flush=*/true);
   std::array<std::byte, 4096> stack;
   std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
   std::pmr::list<Gather> gathers(&memory);

@@ -1,4 +1,4 @@
-// Convolutions in f32, channels last.
+// Convolutions in f32, channels last. They may count denormal floats as zero.
 #pragma once
 
 #include <memory>
