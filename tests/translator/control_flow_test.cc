@@ -166,11 +166,11 @@ TEST(Loops, TheConditionHasItsLastValueAfterwards) {
 
 TEST(Loops, AVariableWithNoValueYetTakesTheTypeThatTheBodyGivesIt) {
   FlowBuilder b;
-  b.Input("x", DType::kI64, {2, 1}).Input("n", DType::kI64, {1}).Input("c", DType::kBool, {1});
+  b.Input("x", DType::kI64, {-1, 1}).Input("n", DType::kI64, {1}).Input("c", DType::kBool, {1});
   b.Constant("last", DType::kF32, 1.77113e27);
   b.For("i", "n", DType::kI64, [&] { b.If("c", [&] { b.Add("x", "i", "last").Constant("c", DType::kBool, 0); }); });
   b.Output("last");
-  EXPECT_EQ(Text(OutputType(b.Translate(), 0)), "i64[2,1]");
+  EXPECT_EQ(Text(OutputType(b.Translate(), 0)), "i64[N,1]");
   EXPECT_TRUE(b.Gives({{"x", "i64[2,1] 5 6"}, {"n", "i64[1] 3"}, {"c", "bool[1] 1"}}, "last", "i64[2,1] 5 6"));
 }
 

@@ -5,15 +5,6 @@
 namespace pirlift {
 namespace {
 
-// The body's argument for a value that starts as `first`. The body is translated once for all trips, so nothing may be
-// decided from the elements that the first one has.
-Term AddCarried(Builder& builder, Block& body, Term first) {
-  Type type = first.type();
-  type.contents.reset();
-  type.reals.reset();
-  return builder.Wrap(body.AddArg(std::move(type)));
-}
-
 // What a variable must start as for the body to keep its type. Python gives many no value before the loop, and starts
 // sums and counters as plain numbers.
 Term FitFirst(Builder& builder, Term first, Term next) {

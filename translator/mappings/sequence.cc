@@ -11,15 +11,17 @@ Term OnesAlong(Term x, int64_t axis, DType dtype = DType::kI64) {
   return x.builder().Op("full", {Ints{1}, 1, dtype}).Op("expand", {Slice(ShapeOf(x), 0, axis, axis + 1)});
 }
 
-Term RunningSum(Term x, bool exclusive) { return x.Op("cumsum", {0}, {{"exclusive", exclusive}}); }
-Term RowNumbers(Term x) { return RunningSum(OnesAlong(x, 0), true); }
+Term EndsOf(Term lengths) { return lengths.Op("cumsum", {0}); }
+// Not an exclusive cumsum, which Paddle 3.3 gets wrong here.
+Term StartsOf(Term lengths) { return EndsOf(lengths) - lengths; }
+Term RowNumbers(Term x) { return StartsOf(OnesAlong(x, 0)); }
 Term Pick(Term x, Term rows) { return x.Op("index_select", {rows}); }
 
 Term ForEachRow(Term per_sequence, Term x) {
   return Squeeze(Unsqueeze(per_sequence, {1}).Op("sequence_expand", {x}), {1});
 }
 Term OwnersOfRows(Term x) { return ForEachRow(RowNumbers(SequenceLengths(x)), x); }
-Term StepsOfRows(Term x) { return RowNumbers(x) - ForEachRow(RunningSum(SequenceLengths(x), true), x); }
+Term StepsOfRows(Term x) { return RowNumbers(x) - ForEachRow(StartsOf(SequenceLengths(x)), x); }
 
 }  // namespace
 
@@ -31,7 +33,7 @@ Term SequenceLengths(Term x) {
 }
 
 Term WithOffsetsOf(Term x, Term lengths) {
-  return x.Op("lod_reset", {Cast(Concat({IntVector(x.builder(), {0}), RunningSum(lengths, false)}, 0), DType::kI32)});
+  return x.Op("lod_reset", {Cast(Concat({IntVector(x.builder(), {0}), EndsOf(lengths)}, 0), DType::kI32)});
 }
 
 Term ResetLod(Term x, Term like) { return x.Op("lod_reset", {like}); }
@@ -44,7 +46,7 @@ void ConvertExpandAs(LegacyOp& op) { op.Bind("Out", ExpandAs(op.In("X"), op.In("
 
 void ConvertReverse(LegacyOp& op) {
   const Term x = op.In("X");
-  const Term last_rows = ForEachRow(RunningSum(SequenceLengths(x), false) - 1, x);
+  const Term last_rows = ForEachRow(EndsOf(SequenceLengths(x)) - 1, x);
   op.Bind("Y", ResetLod(Pick(x, last_rows - StepsOfRows(x)), x));
 }
 
@@ -70,7 +72,7 @@ void ConvertEnumerate(LegacyOp& op) {
   Require(window > 0 && window <= INT16_MAX, "win_size must be from 1 to ", INT16_MAX);
   const Term padded = Concat({ids, op.builder().Op("full", {Ints{1}, op.Int("pad_value"), x.dtype()})}, 0);
   const Term rows = Unsqueeze(RowNumbers(x), {1}) + IntVector(op.builder(), Iota(window));
-  const Term inside = rows < Unsqueeze(ForEachRow(RunningSum(SequenceLengths(x), false), x), {1});
+  const Term inside = rows < Unsqueeze(ForEachRow(EndsOf(SequenceLengths(x)), x), {1});
   const Term sources = Where(inside, rows, FullLike(rows, 0) + SizeOf(x, 0));
   op.Bind("Out", ResetLod(padded.Op("gather_nd", {Unsqueeze(sources, {2})}), x));
 }
@@ -99,7 +101,7 @@ void ConvertPad(LegacyOp& op) {
 void ConvertUnpad(LegacyOp& op) {
   const Term x = op.In("X");
   const Term lengths = Cast(Reshape(op.In("Length"), Ints{-1}), DType::kI64);
-  const Term inside = RunningSum(OnesAlong(x, 1), true) < Unsqueeze(lengths, {1});
+  const Term inside = StartsOf(OnesAlong(x, 1)) < Unsqueeze(lengths, {1});
   const Term rows = (x.rank() == 2 ? Unsqueeze(x, {2}) : x).Op("gather_nd", {inside.Op("nonzero")});
   op.Bind("Out", WithOffsetsOf(rows, lengths));
 }

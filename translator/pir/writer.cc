@@ -114,7 +114,13 @@ class Writer {
   void WriteControlFlow(const Operation& op) {
     PirOp out{op.name()};
     for (const Value* operand : op.operands()) out.operands.push_back(ids_[operand]);
-    for (const Value* result : op.results()) out.results.push_back({ids_[result] = ++last_result_, TypeOf(result)});
+    for (const Value* result : op.results()) {
+      if (result->type().kind == Type::Kind::kOpaque) Unsupported("a result has no one rank and element type");
+      // Paddle wants a size that a loop changes left open, even where its last value is known.
+      const bool carried = op.Is("while") && result->type().is_tensor();
+      const Value* typed = carried ? op.region(0).args()[std::ssize(out.results)] : result;
+      out.results.push_back({ids_[result] = ++last_result_, TypeOf(typed)});
+    }
     for (int i = 0; i < op.region_count(); ++i) out.regions.push_back(WriteBlock(op.region(i)));
     block_->ops.push_back(std::move(out));
   }

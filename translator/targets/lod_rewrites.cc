@@ -44,9 +44,20 @@ void ReadLengths(Rewrite& r) {
   r.Set("out", Cast(x.type().lod.empty() ? Slice(ShapeOf(x), 0, 0, 1) : SequenceLengths(x), DType::kI32));
 }
 
+// Paddle 3 has its checks the wrong way round: it needs both y and target_lod, and then reads only y.
+void GiveOffsetsTwice(Rewrite& r) {
+  const Ints offsets = r.IntList("target_lod");
+  if (r.Has("y") && !offsets.empty()) return;
+  OpDraft draft = r.Draft();
+  if (!r.Has("y")) draft["y"] = Cast(IntVector(r.builder(), offsets), DType::kI32);
+  draft["target_lod"] = Ints{0};
+  r.Replace(std::move(draft));
+}
+
 void RefuseArrays(Rewrite& /*r*/) { Unsupported("PIR declares this op with tensors, where its kernel needs arrays"); }
 
 const RewriteTable kRewrites = {{"beam_search_decode", RefuseArrays, Release::kPaddle30},
+                                {"lod_reset", GiveOffsetsTwice, Release::kPaddle30},
                                 {"legacy.with_lengths", SetLengths},
                                 {"legacy.sequence_lengths", ReadLengths}};
 

@@ -8,6 +8,18 @@
 namespace pirlift {
 namespace {
 
+// `dim` as a vector of one number if it is a constant or an input's size, and else 1.
+Term SizeLike(Builder& builder, Dim dim) {
+  if (dim.is_constant()) return IntVector(builder, {dim.value()});
+  for (const Operation* input : builder.program().inputs()) {
+    const Term x = builder.Wrap(input->result());
+    for (int64_t axis = 0; axis < x.rank(); ++axis) {
+      if (x.dim(axis).Is(dim)) return Slice(ShapeOf(x), 0, axis, axis + 1);
+    }
+  }
+  return IntVector(builder, {1});
+}
+
 // What one branch yields for a result that the other gives as `other`.
 Value* Reconciled(Builder branch, Term own, Term other) {
   if (!own || (IsUnset(own) && !IsUnset(other))) return StandIn(branch, other.type()).value();
@@ -44,6 +56,13 @@ Term Choose(Term condition, Term if_true, Term if_false) {
   return FinishBranches(op, {if_true}, {if_false})[0];
 }
 
+Term AddCarried(Builder& builder, Block& body, Term first) {
+  Type type = first.type();
+  type.contents.reset();
+  type.reals.reset();
+  return builder.Wrap(body.AddArg(std::move(type)));
+}
+
 bool IsUnset(Term term) {
   if (!term) return true;
   const std::optional<Reals>& reals = term.type().reals;
@@ -55,9 +74,11 @@ bool IsUnset(Term term) {
 
 Term StandIn(Builder& builder, const Type& like) {
   if (like.is_array()) return builder.Op("create_array", {like.dtype});
-  Ints shape;
-  for (Dim dim : like.shape) shape.push_back(dim.is_constant() ? dim.value() : 1);
-  return builder.Op("full", {shape, 0, like.is_tensor() ? like.dtype : DType::kF32});
+  const DType dtype = like.is_tensor() ? like.dtype : DType::kF32;
+  if (IsStatic(like.shape)) return builder.Op("full", {ToSizes(like.shape), 0, dtype});
+  Terms sizes;
+  for (Dim dim : like.shape) sizes.push_back(SizeLike(builder, dim));
+  return builder.Op("full", {Ints(like.rank(), 1), 0, dtype}).Op("expand", {Concat(sizes, 0)});
 }
 
 }  // namespace pirlift

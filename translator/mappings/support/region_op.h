@@ -33,9 +33,13 @@ class RegionOp {
 Terms FinishBranches(RegionOp& op, const Terms& if_true, const Terms& if_false);
 Term Choose(Term condition, Term if_true, Term if_false);
 
+// The body's argument for a value that starts as `first`. The body is translated once for all trips, so nothing may be
+// decided from the elements that the first one has.
+Term AddCarried(Builder& builder, Block& body, Term first);
+
 // Whether it is absent, or the marker that Paddle gives to a Python variable that is not assigned yet.
 bool IsUnset(Term term);
-// A value of the rank and element type of `like`, for a variable that a correct program does not read.
+// A value as nearly of the type `like` as can be, for a variable that a correct program does not read.
 Term StandIn(Builder& builder, const Type& like);
 
 }  // namespace pirlift
