@@ -108,7 +108,16 @@ Program LoadProgram(const fs::path& model, const LoadOptions& options) {
     Fail(Quoted(path.string()), " is ", *foreign);
   const WeightSource source(path, options);
   const auto read = LooksLikeTextProgram(file.bytes()) ? ReadText : LooksLikeJson(file.bytes()) ? ReadJson : ReadLegacy;
-  Program program = read(path, file.bytes(), source, options);
+  Program program;
+  try {
+    program = read(path, file.bytes(), source, options);
+  } catch (const Error&) {
+    // The rule that a requested size breaks says more than the op that trips over it.
+    if (const auto declared = options.shapes.empty() ? std::nullopt : AsDeclared(path)) {
+      CheckRequestedSizes(*declared, options.shapes);
+    }
+    throw;
+  }
   if (std::ranges::any_of(options.shapes, [](const ShapeRequest& request) { return !IsStatic(request.shape); })) {
     if (const std::optional<Program> declared = AsDeclared(path)) RequireDeclaredSizesFit(program, *declared);
   }

@@ -30,6 +30,17 @@ void SetInputShapes(Program& program, const std::vector<ShapeRequest>& requests)
   InferProgram(program);
 }
 
+void CheckRequestedSizes(const Program& program, const std::vector<ShapeRequest>& requests) {
+  std::vector<GivenInput> given;
+  for (const Operation* input : program.inputs()) {
+    const ShapeRequest* request = RequestFor(*input, program, requests);
+    const Shape& declared = input->result()->type().shape;
+    if (request == nullptr || !IsStatic(request->shape) || request->shape.size() != declared.size()) continue;
+    given.push_back({NameOf(*input), declared, ToSizes(request->shape)});
+  }
+  program.constraints().Check(given);
+}
+
 void RequireFreeAsRequested(const Program& program, const std::vector<ShapeRequest>& requests) {
   for (const Operation* input : program.inputs()) {
     const ShapeRequest* request = RequestFor(*input, program, requests);

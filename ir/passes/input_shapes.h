@@ -11,6 +11,9 @@ namespace pirlift {
 // Gives inputs the requested shapes, and infers every type anew.
 void SetInputShapes(Program& program, const std::vector<ShapeRequest>& requests);
 
+// Fails, with the nearest sizes that work, if a requested size breaks one of the program's rules.
+void CheckRequestedSizes(const Program& program, const std::vector<ShapeRequest>& requests);
+
 // Fails if a size that a request leaves free can only be one number.
 void RequireFreeAsRequested(const Program& program, const std::vector<ShapeRequest>& requests);
 

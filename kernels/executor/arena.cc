@@ -9,8 +9,6 @@
 namespace pirlift {
 namespace {
 
-// Address space only: pages that are never touched cost nothing.
-constexpr int64_t kChunkBytes = int64_t{256} << 20;
 // Small models stay on small pages, which spares them clearing a huge one.
 constexpr int64_t kSmallPageBytes = int64_t{256} << 10;
 

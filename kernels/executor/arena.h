@@ -29,6 +29,9 @@ class ArenaLayout {
 // One call's memory for intermediate tensors, kept for the next call. Not thread-safe, and it must outlive its blocks.
 class Arena {
  public:
+  // It grows by at least this much address space: pages that are never touched cost nothing.
+  static constexpr int64_t kChunkBytes = int64_t{256} << 20;
+
   Arena();
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;

@@ -16,6 +16,7 @@ struct MemoryPlan {
   bool complete = true;  // false if tensors whose size is not a constant are left out
 };
 
-MemoryPlan PlanMemory(const Program& program);
+// For the default device. Without its weights a program is planned unfused, which takes more.
+MemoryPlan PlanMemory(Program program);
 
 }  // namespace pirlift

@@ -40,7 +40,7 @@ std::optional<Report::Costs> CostsOf(const Program& program, const std::vector<R
   try {
     Program sized = program.Clone();
     SetInputShapes(sized, batch_of_one);
-    return Report::Costs{absl::StrJoin(assumed, ", "), CountFlops(sized.body()), PlanMemory(sized)};
+    return Report::Costs{absl::StrJoin(assumed, ", "), CountFlops(sized.body()), PlanMemory(std::move(sized))};
   } catch (const Error&) {
     return std::nullopt;  // the model does not take a batch of one
   }
