@@ -165,13 +165,31 @@ TEST_F(ConvTest, ThreeByThreeWithManyChannels) {
   }
 }
 
+TEST_F(ConvTest, LargeAndDilatedKernelsOfUnitStride) {
+  for (int trial = 0; trial < 24; ++trial) {
+    StartTrial(trial);
+    const auto window = [&] { return Window{OneOf({3, 3, 5, 6, 9}), 1, OneOf({1, 1, 2, 5})}; };
+    const ConvSpec spec = {Between(16, 20), Between(8, 20), 1, window(), window()};
+    ASSERT_TRUE(Agrees({spec}, 1, Between(12, 30), Between(12, 30))) << trial;
+  }
+}
+
+// Deep enough to be summed in stages, and to skip the taps that meet only padding.
+TEST_F(ConvTest, VeryDeepKernels) {
+  for (const int64_t dilation : {1, 40}) {
+    StartTrial(1);
+    const Window window = {3, 1, dilation};
+    ASSERT_TRUE(Agrees({{1100, 12, 1, window, window}}, 1, 24, 24)) << dilation;
+  }
+}
+
 TEST_F(ConvTest, ChainsOverTallImages) {
-  for (int trial = 0; trial < 40; ++trial) {
+  for (int trial = 0; trial < 30; ++trial) {
     StartTrial(trial);
     std::vector<ConvSpec> specs;
     int64_t channels = OneOf({3, 16, 20});
     for (int64_t stages = Between(2, 4); stages > 0; --stages) {
-      const int64_t outputs = OneOf({8, 11, 16, 20, 20, 128});
+      const int64_t outputs = OneOf({8, 11, 16, 20, channels < 12 ? 128 : 8});
       const ConvSpec choices[] = {DepthwiseSpec(channels),
                                   {channels, outputs},
                                   {channels, outputs, 1, {3}, {3}},

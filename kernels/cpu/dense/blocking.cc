@@ -36,6 +36,12 @@ class Slicing {
   int64_t count_;
 };
 
+// Widely dilated kernels have whole taps outside the image.
+bool OnlyPadding(const RowTable& left, Range runs) {
+  return std::all_of(left.pointers + runs.begin * left.rows, left.pointers + runs.end * left.rows,
+                     [&](const float* run) { return run == left.zeros; });
+}
+
 bool StaysCached(const PanelLayout& layout) { return layout.floats() <= CacheFloats() / 2; }
 
 }  // namespace
@@ -110,9 +116,11 @@ void MultiplyBlock(const RowTable& left, const Panels& right, Range panels, cons
     const int64_t k = slice.runs.begin * left.run_length + slice.within.begin;
     return right.data + layout.offset(panel) + k * layout.width(panel);
   };
+  bool started = false;
   for (int64_t s = 0; s < slicing.count(); ++s) {
     const Slice slice = slicing[s];
     const bool last = s + 1 == slicing.count();
+    if (!last && OnlyPadding(left, slice.runs)) continue;
     PanelProduct product = {.left = {left.pointers + slice.runs.begin * left.rows, left.rows, slice.runs.size(),
                                      slice.within.size(), left.offset + slice.within.begin}};
     for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
@@ -120,7 +128,7 @@ void MultiplyBlock(const RowTable& left, const Panels& right, Range panels, cons
       product.panel = weights(panel, slice);
       product.width = layout.width(panel);
       product.sums = partials ? partials + left.rows * (column - first_column) : nullptr;
-      product.continues = s > 0;
+      product.continues = started;
       product.output = last ? &output : nullptr;
       product.column = column;
       product.columns = layout.columns() - column;
@@ -135,6 +143,7 @@ void MultiplyBlock(const RowTable& left, const Panels& right, Range panels, cons
       }
       MultiplyPanel(product);
     }
+    started = true;
   }
 }
 

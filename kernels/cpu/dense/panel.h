@@ -31,6 +31,8 @@ struct RowTable {
   int64_t runs = 1;
   int64_t run_length = 0;
   int64_t offset = 0;
+  // What the runs that lie in the padding point to, if there can be any.
+  const float* zeros = nullptr;
   // What the next table's rows will bring that is new.
   Upcoming next;
 };

@@ -82,7 +82,8 @@ RowTable TapTable(const ConvSpec& spec, const ConvCall& call, Range pixels, bool
       ++image;
     }
   }
-  return {.pointers = pointers, .rows = count, .runs = runs, .run_length = run_taps * spec.group_inputs()};
+  return {
+      .pointers = pointers, .rows = count, .runs = runs, .run_length = run_taps * spec.group_inputs(), .zeros = zeros};
 }
 
 }  // namespace pirlift::cpu

@@ -160,15 +160,15 @@ HWY_INLINE void OutputLine(const float* from, int64_t stride, Vec (&line)[kM][1]
 }
 
 template <int kM, int kStride>
-void TransformFilter(const float* taps, int64_t tap_stride, int64_t count, const Planes& to) {
+void TransformFilter(const std::array<const float*, 9>& given, int64_t count, const Planes& to) {
   constexpr int kSide = TileShape{kM, kStride}.weights();
+  const std::array<const float*, 9> taps = given;
   const int64_t stride = to.stride;
   for (int64_t i = 0; i < count; i += kLanes) {
     HWY_ALIGN float half[kSide][3][kLanes];
     PIRLIFT_UNROLL
     for (int x = 0; x < 3; ++x) {
-      const float* column = taps + x * tap_stride + i;
-      FilterLine<kM, kStride>(Load(column), Load(column + 3 * tap_stride), Load(column + 6 * tap_stride),
+      FilterLine<kM, kStride>(Load(taps[x] + i), Load(taps[3 + x] + i), Load(taps[6 + x] + i),
                               &half[0][0][0] + x * kLanes, 3 * kLanes);
     }
     float* row = to.data + i;
@@ -179,26 +179,25 @@ void TransformFilter(const float* taps, int64_t tap_stride, int64_t count, const
 }
 
 template <int kM, int kStride>
-void TransformInput(const ConvCall& call, Range tiles, int64_t first_channel, const float* zeros, const Planes& to) {
+void TransformInput(Images input, Placement placement, TileCursor tile, int64_t tiles, const float* zeros,
+                    Planes planes) {
   constexpr int kSide = TileShape{kM, kStride}.inputs();
-  const Images input = call.input;
-  const Planes planes = to;
-  TileCursor tile(call.placement, kM, tiles.begin);
-  for (int64_t t = 0; t < tiles.size(); ++t, tile.Next()) {
-    const int64_t top = tile.y * kStride - call.placement.pad_top;
-    const int64_t left = tile.x * kStride - call.placement.pad_left;
+  const int64_t step = tile.x.dilation * input.stride;
+  for (int64_t t = 0; t < tiles; ++t, tile.Next()) {
+    const int64_t left = tile.x.at * kStride - placement.pad_left;
     const float* pixels[kSide][kSide];
     for (int y = 0; y < kSide; ++y) {
-      const int64_t first = ((tile.image * input.height + top + y) * input.width + left) * input.stride + first_channel;
-      const bool row_inside = top + y >= 0 && top + y < input.height;
-      if (row_inside && left >= 0 && left + kSide <= input.width) {
+      const int64_t row = tile.y.at * kStride + y * tile.y.dilation - placement.pad_top;
+      const int64_t first = ((tile.image * input.height + row) * input.width + left) * input.stride;
+      const bool row_inside = row >= 0 && row < input.height;
+      if (row_inside && left >= 0 && left + (kSide - 1) * tile.x.dilation < input.width) {
         PIRLIFT_UNROLL
-        for (int x = 0; x < kSide; ++x) pixels[y][x] = input.data + first + x * input.stride;
+        for (int x = 0; x < kSide; ++x) pixels[y][x] = input.data + first + x * step;
         continue;
       }
       for (int x = 0; x < kSide; ++x) {
-        const bool inside = row_inside && left + x >= 0 && left + x < input.width;
-        pixels[y][x] = inside ? input.data + first + x * input.stride : zeros;
+        const int64_t column = left + x * tile.x.dilation;
+        pixels[y][x] = row_inside && column >= 0 && column < input.width ? input.data + first + x * step : zeros;
       }
     }
     for (int64_t start = 0; start < planes.channels; start += kLanes) {
@@ -221,13 +220,15 @@ void TransformInput(const ConvCall& call, Range tiles, int64_t first_channel, co
 }
 
 template <int kM, int kStride>
-void TransformOutput(const Planes& from, const ConvCall& call, Range tiles, Range channels) {
+void TransformOutput(Planes planes, TileCursor tile, int64_t tiles, Range channels, const Output& output) {
   constexpr int kSide = TileShape{kM, kStride}.inputs();
-  const Planes planes = from;
-  TileCursor tile(call.placement, kM, tiles.begin);
-  for (int64_t t = 0; t < tiles.size(); ++t, tile.Next()) {
-    const int64_t rows = std::min<int64_t>(kM, tile.height - tile.y);
-    const int64_t columns = std::min<int64_t>(kM, tile.width - tile.x);
+  // Its rows are the pixels of one line of a tile.
+  Output spaced = output;
+  spaced.stride *= tile.x.dilation;
+  spaced.epilogue.residual_stride *= tile.x.dilation;
+  for (int64_t t = 0; t < tiles; ++t, tile.Next()) {
+    const int64_t rows = tile.y.outputs();
+    const int64_t columns = tile.x.outputs();
     for (int64_t channel = channels.begin; channel < channels.end; channel += kLanes) {
       HWY_ALIGN float half[kM * kSide * kLanes];
       Vec line[kM][1];
@@ -238,13 +239,16 @@ void TransformOutput(const Planes& from, const ConvCall& call, Range tiles, Rang
         for (int y = 0; y < kM; ++y) Store(line[y][0], half + (y * kSide + x) * kLanes);
       }
       const int64_t lanes = std::min(channels.end - channel, kLanes);
-      int64_t pixel = (tile.image * tile.height + tile.y) * tile.width + tile.x;
-      for (int64_t y = 0; y < rows; ++y, pixel += tile.width) {
+      int64_t pixel = (tile.image * tile.y.size + tile.y.at) * tile.x.size + tile.x.at;
+      for (int64_t y = 0; y < rows; ++y, pixel += tile.y.dilation * tile.x.size) {
+        spaced.data = output.data + pixel * output.stride;
+        if (output.epilogue.residual)
+          spaced.epilogue.residual = output.epilogue.residual + pixel * output.epilogue.residual_stride;
         OutputLine<kM, kStride>(half + y * kSide * kLanes, kLanes, line);
         if (columns == kM && lanes == kLanes) {
-          FinishVectors(line, call.output, pixel, channel, kLanes);
+          FinishVectors(line, spaced, 0, channel, kLanes);
         } else {
-          FinishPartOfTile(line, call.output, pixel, channel, columns, lanes);
+          FinishPartOfTile(line, spaced, 0, channel, columns, lanes);
         }
       }
     }

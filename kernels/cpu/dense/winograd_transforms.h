@@ -2,11 +2,15 @@
 // products for each pair of channels. Transformed data is a series of planes, one for each of those products.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "kernels/cpu/dense/conv_kernel.h"
 
 namespace pirlift::cpu {
+
+constexpr int64_t Square(int64_t side) { return side * side; }
 
 // Lengths along one side of a tile. With stride 1 the algorithm is F(outputs, 3). With stride 2, the outer taps meet
 // the even inputs as F(outputs, 2), and then the middle tap meets each odd input as it is.
@@ -31,42 +35,60 @@ struct Planes {
   int64_t channels = 0;
 };
 
-// Steps through the tiles' top left outputs, by image, row and column.
+// The tiles along one axis of the output. A tile's outputs lie `dilation` apart, so that many tiles interleave.
+struct TileAxis {
+  int64_t size;
+  int64_t side;
+  int64_t dilation;
+  // The current tile's first output, and which of the interleaved ones it is.
+  int64_t at = 0;
+  int64_t phase = 0;
+
+  int64_t count() const { return size / (side * dilation) * dilation + std::min(size % (side * dilation), dilation); }
+  // Of the current tile.
+  int64_t outputs() const { return at + (side - 1) * dilation < size ? side : CeilDiv(size - at, dilation); }
+
+  void MoveTo(int64_t tile) {
+    phase = tile % dilation;
+    at = (tile - phase) * side + phase;
+  }
+
+  // Returns false on starting over.
+  bool Next() {
+    ++at;
+    if (++phase == dilation) {
+      phase = 0;
+      at += (side - 1) * dilation;
+    }
+    if (at < size) return true;
+    at = phase = 0;
+    return false;
+  }
+};
+
+// Steps through the tiles, by image, row and column.
 struct TileCursor {
-  TileCursor(const Placement& placement, int64_t outputs, int64_t tile)
-      : side(outputs), height(placement.out_height), width(placement.out_width) {
-    const int64_t across = CeilDiv(width, side);
-    const int64_t down = CeilDiv(height, side);
-    image = tile / across / down;
-    y = tile / across % down * side;
-    x = tile % across * side;
+  TileCursor(TileAxis rows, TileAxis columns, int64_t tile) : y(rows), x(columns), image(tile / x.count() / y.count()) {
+    y.MoveTo(tile / x.count() % y.count());
+    x.MoveTo(tile % x.count());
   }
 
   void Next() {
-    x += side;
-    if (x < width) return;
-    x = 0;
-    y += side;
-    if (y < height) return;
-    y = 0;
-    ++image;
+    if (!x.Next() && !y.Next()) ++image;
   }
 
-  int64_t side;
-  int64_t height;
-  int64_t width;
+  TileAxis y;
+  TileAxis x;
   int64_t image;
-  int64_t y;
-  int64_t x;
 };
 
 struct WinogradTransforms {
-  // Nine `taps`, each `count` floats (whole vectors) and `tap_stride` apart, become planes of `count` floats.
-  void (*filter)(const float* taps, int64_t tap_stride, int64_t count, const Planes& to);
-  // Takes the channels from `first_channel` on, at least a vector of them. `zeros` is as long as a pixel.
-  void (*input)(const ConvCall& call, Range tiles, int64_t first_channel, const float* zeros, const Planes& to);
+  // The taps, each `count` floats (whole vectors), become planes of `count` floats.
+  void (*filter)(const std::array<const float*, 9>& taps, int64_t count, const Planes& to);
+  // Takes as many channels as the planes have, which is at least a vector. `zeros` is that long.
+  void (*input)(Images input, Placement placement, TileCursor tile, int64_t tiles, const float* zeros, Planes to);
   // Finishes the output's `channels`; `from` has whole vectors.
-  void (*output)(const Planes& from, const ConvCall& call, Range tiles, Range channels);
+  void (*output)(Planes from, TileCursor tile, int64_t tiles, Range channels, const Output& output);
 };
 
 // For one of the three shapes above.
