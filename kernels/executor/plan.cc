@@ -19,8 +19,11 @@ Step::Kind KindOf(const Operation& op) {
 bool IsPort(const Operation& op) { return op.Is("data") || op.Is("builtin.parameter"); }
 
 bool Leaves(const Value& value) {
-  return std::any_of(value.users().begin(), value.users().end(),
-                     [](const Operation* user) { return user->Is("fetch") || user->Is("builtin.set_parameter"); });
+  return std::any_of(value.users().begin(), value.users().end(), [](const Operation* user) {
+    const bool viewed = user->schema().Has(Trait::kView) && user->result()->users().size() == 1;
+    return user->Is("fetch") || user->Is("builtin.set_parameter") ||
+           (viewed && user->result()->users()[0]->Is("fetch"));
+  });
 }
 
 // An embedding table is only ever copied from, row by row, so it can stay in its file however it is aligned.

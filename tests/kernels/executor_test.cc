@@ -36,6 +36,13 @@ TEST(CompiledModel, RunsAtSizesOtherThanTheDeclaredOnes) {
   EXPECT_TRUE(Near(run("f32[1,2] 1 2"), ParseTensor("f32[1,2] 2 4")));
 }
 
+TEST(CompiledModel, LeavesEarlierOutputsAsTheyWere) {
+  const CompiledModel model = ScaledByItsWidth();
+  const Tensor first = model.Run({{"image", ParseTensor("f32[1,2] 1 2")}}).at("y");
+  model.Run({{"image", ParseTensor("f32[1,2] 5 6")}});
+  EXPECT_TRUE(Near(first, ParseTensor("f32[1,2] 2 4")));
+}
+
 TEST(CompiledModel, NamesWhatIsWrongWithAnInput) {
   const CompiledModel model = ScaledByItsWidth();
   const auto run = [&](const char* name, const char* input) {

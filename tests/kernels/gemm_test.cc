@@ -80,7 +80,7 @@ TEST_F(GemmTest, CoversEveryProductOfABatch) {
   }
 }
 
-TEST(Epilogue, KeepsNanAndSaturatesOnHugeSums) {
+TEST(Epilogue, TreatsNanAsPaddleDoesAndSaturatesOnHugeSums) {
   const std::vector<float> sums = {
       std::numeric_limits<float>::quiet_NaN(), -1e30F, -200, -20, -1e-6F, 0, 0.19F, 0.21F, 20, 200, 1e30F};
   const int64_t count = std::ssize(sums);
@@ -90,7 +90,7 @@ TEST(Epilogue, KeepsNanAndSaturatesOnHugeSums) {
     std::vector<float> results(count);
     const Epilogue epilogue = {.activation = static_cast<Activation>(kind), .alpha = 0.25, .beta = 0.5};
     FinishSums(padded.data(), count, 1, count, {results.data(), count, epilogue});
-    EXPECT_TRUE(std::isnan(results[0])) << kind;
+    EXPECT_TRUE(epilogue.activation == Activation::kRelu ? results[0] == 0 : std::isnan(results[0])) << kind;
     for (int64_t i = 1; i < count; ++i) {
       const double expected = Activate(epilogue, sums[i], i);
       EXPECT_NEAR(results[i], expected, 2e-6 * std::abs(expected) + 1e-12) << kind << " of " << sums[i];

@@ -23,7 +23,8 @@ template <int kRows, int kVectors>
 HWY_INLINE void Activate(Vec (&tile)[kRows][kVectors], const Epilogue& epilogue, int64_t column, int64_t lanes) {
   if (epilogue.activation == Activation::kNone) return;
   if (epilogue.activation == Activation::kRelu) {
-    PIRLIFT_FOR_TILE tile[r][v] = AtLeast(tile[r][v], Zeros());
+    // In this order a NaN becomes 0, as in Paddle.
+    PIRLIFT_FOR_TILE tile[r][v] = hn::Max(tile[r][v], Zeros());
   } else if (epilogue.activation == Activation::kHardSwish) {
     PIRLIFT_FOR_TILE {
       tile[r][v] *= Clamp(hn::MulAdd(tile[r][v], Splat(epilogue.alpha), Splat(epilogue.beta)), Zeros(), Splat(1));
