@@ -59,6 +59,27 @@ TEST(Training, ASparseGradientUpdatesOnlyItsRows) {
   EXPECT_TRUE(Near(Train(program, {{"ids", ParseTensor("i64[3] 2 0 2")}}, 1).at("w"), ParseTensor("f32[3,1] 0.5 2 2")));
 }
 
+TEST(Training, SparseAdamCorrectsForBiasOneStepAhead) {
+  LegacyBuilder program = SparseGradient();
+  program.Weight("m", ParseTensor("f32[3,1]"))
+      .Weight("v", ParseTensor("f32[3,1]"))
+      .Weight("p1", ParseTensor("f32[1] 0.5"))
+      .Weight("p2", ParseTensor("f32[1] 0.8"))
+      .Op("adam",
+          {{"Param", {"w"}},
+           {"Grad", {"dw"}},
+           {"LearningRate", {"rate"}},
+           {"Moment1", {"m"}},
+           {"Moment2", {"v"}},
+           {"Beta1Pow", {"p1"}},
+           {"Beta2Pow", {"p2"}}},
+          {{"ParamOut", {"w"}}, {"Beta1PowOut", {"p1"}}, {"Beta2PowOut", {"p2"}}}, {{"beta1", 0.5}, {"beta2", 0.8}});
+  const NamedTensors updated = Train(program, {{"ids", ParseTensor("i64[1] 0")}}, 1);
+  // 1 - 0.5 * (0.5 / (1 - 0.25)) / sqrt(0.2 / (1 - 0.64))
+  EXPECT_TRUE(Near(updated.at("w"), ParseTensor("f32[3,1] 0.5527864 2 3")));
+  EXPECT_TRUE(Near(updated.at("p1"), ParseTensor("f32[1] 0.25")));
+}
+
 TEST(Training, AnOpThatSeesWhichRowsAreMissingIsABlocker) {
   LegacyBuilder shifted = SparseGradient();
   shifted.Op("scale", {{"X", {"dw"}}}, {{"Out", {"y"}}}, {{"bias", 1.0}});

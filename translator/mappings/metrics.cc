@@ -4,8 +4,6 @@
 namespace pirlift {
 namespace {
 
-Term Flat(Term x) { return Reshape(x, Ints{-1}); }
-
 // For each class, the sum of the weights of the examples that have it.
 Term SumByClass(Term classes, Term weights, int64_t count) {
   const Term zeros = weights.builder().Op("full", {Ints{count}, 0, weights.dtype()});
@@ -42,8 +40,8 @@ void ConvertAuc(LegacyOp& op) {
 
 void ConvertMeanIou(LegacyOp& op) {
   const int64_t count = op.Int("num_classes");
-  const Term predicted = Flat(op.In("Predictions"));
-  const Term label = Flat(op.In("Labels"));
+  const Term predicted = AsVector(op.In("Predictions"));
+  const Term label = AsVector(op.In("Labels"));
   const Term hit = Cast(Equal(predicted, label), DType::kI32);
   const Term correct = AddInputs(SumByClass(label, hit, count), op, "InCorrects");
   const Term wrong =
@@ -74,10 +72,10 @@ Term PrecisionAndRecall(Term states) {
 
 void ConvertPrecisionRecall(LegacyOp& op) {
   const int64_t count = op.Int("class_number");
-  const Term predicted = Flat(op.In("Indices"));
-  const Term label = Flat(op.In("Labels"));
+  const Term predicted = AsVector(op.In("Indices"));
+  const Term label = AsVector(op.In("Labels"));
   const Term hit = Cast(Equal(predicted, label), op.In("MaxProbs").dtype());
-  const Term weights = op.Has("Weights") ? Flat(op.In("Weights")) : FullLike(hit, 1);
+  const Term weights = op.Has("Weights") ? AsVector(op.In("Weights")) : FullLike(hit, 1);
   const Term hits = SumByClass(label, weights * hit, count);
   const Term false_alarms = SumByClass(predicted, weights * (1 - hit), count);
   const Term misses = SumByClass(label, weights * (1 - hit), count);
@@ -92,7 +90,9 @@ void ConvertPrecisionRecall(LegacyOp& op) {
 // Weighs the pairs that share a query and differ in label, by whether their scores are in the same order. As in Paddle,
 // a tie counts as both neutral and negative.
 void ConvertPositiveNegativePair(LegacyOp& op) {
-  const auto pairs = [](std::string_view binary, Term x) { return Binary(binary, Reshape(x, Ints{-1, 1}), Flat(x)); };
+  const auto pairs = [](std::string_view binary, Term x) {
+    return Binary(binary, Reshape(x, Ints{-1, 1}), AsVector(x));
+  };
   const int64_t column = op.Int("column");
   const Term score = Slice(op.In("Score"), 1, column, column == -1 ? INT32_MAX : column + 1);
   const Term label = op.In("Label");
@@ -101,7 +101,7 @@ void ConvertPositiveNegativePair(LegacyOp& op) {
                               And(pairs("equal", op.In("QueryID")), pairs("not_equal", label)));
   const Term agreement = pairs("subtract", score) * pairs("subtract", label);
   const auto bind = [&](const std::string& slot, Term counted) {
-    op.Bind(slot, AddInputs(Flat(Sum(Masked(weights, counted))), op, "Accumulate" + slot));
+    op.Bind(slot, AddInputs(AsVector(Sum(Masked(weights, counted))), op, "Accumulate" + slot));
   };
   bind("PositivePair", agreement > 0);
   bind("NegativePair", agreement <= 0);

@@ -6,8 +6,6 @@ namespace {
 
 constexpr std::string_view kGradSuffix = "@GRAD";
 
-Term Flat(Term x) { return Reshape(x, Ints{-1}); }
-
 // For a gradient op that leaves the forward op's arguments unread, or has them read elsewhere.
 void IgnoreArguments(LegacyOp& op) {
   for (const AttrDesc& attr : op.desc().attrs) op.Ignore(attr.name);
@@ -45,7 +43,7 @@ void ConvertStackGrad(LegacyOp& op) {
 void ConvertEmbeddingGrad(LegacyOp& op) {
   op.Ignore("is_sparse");
   const Term table = op.In("W");
-  const Term ids = Cast(Flat(op.In("Ids")), DType::kI64);
+  const Term ids = Cast(AsVector(op.In("Ids")), DType::kI64);
   Term rows = Reshape(OutGrad(op), Terms{SizeOf(ids, 0), SizeOf(table, 1)});
   if (op.Int("padding_idx") >= 0) rows = Where(Unsqueeze(Equal(ids, op.Real("padding_idx")), {1}), 0, rows);
   op.Bind("W@GRAD", FullLike(table, 0).Op("index_add", {ids, rows, 0}));
@@ -138,7 +136,7 @@ void ConvertSelectionGrad(LegacyOp& op) {
   const Term positions = Arange(x.Op("numel") + 1);
   const Term sources = ApplyForward(op, slot, ReshapeLike(Cast(Slice(positions, 0, 1, INT64_MAX), DType::kF64), x));
   const Term zeros = positions.Op("full_like", {0, gradient.dtype()});
-  const Term sums = zeros.Op("index_add", {Cast(Flat(sources), DType::kI64), Flat(gradient), 0});
+  const Term sums = zeros.Op("index_add", {Cast(AsVector(sources), DType::kI64), AsVector(gradient), 0});
   BindGradient(op, slot, Slice(sums, 0, 1, INT64_MAX));
 }
 

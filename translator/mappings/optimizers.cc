@@ -1,5 +1,6 @@
 #include "ir/ops/support/formulas.h"
 #include "translator/legacy/legacy_op.h"
+#include "translator/legacy/translator.h"
 
 namespace pirlift {
 namespace {
@@ -9,10 +10,25 @@ bool Predates(LegacyOp& op, std::string_view attribute, int major, int minor) {
   return !op.HasAttr(attribute) && !op.SavedSince(major, minor);
 }
 
-// Fluid added epsilon before correcting the second moment's bias, not after.
+// With a sparse gradient, Paddle's CPU kernel advances the powers in place before it reads them.
+bool ReadsAdvancedPowers(LegacyOp& op) {
+  const VarDesc* grad = op.translator().FindVar(op.desc().Input("Grad")[0]);
+  return grad != nullptr && grad->kind == VarDesc::Kind::kSelectedRows && !op.Bool("use_global_beta_pow") &&
+         op.desc().Output("Beta1PowOut") == op.desc().Input("Beta1Pow");
+}
+
 void ConvertAdam(LegacyOp& op) {
   OpDraft draft = op.Draft();
-  if (Predates(op, "multi_precision", 2, 0)) draft["epsilon"] = op.Real("epsilon") / Sqrt(1 - op.In("Beta2Pow"));
+  Term power = op.In("Beta2Pow");
+  if (ReadsAdvancedPowers(op)) {
+    if (op.Has("SkipUpdate")) Unsupported("SkipUpdate with a sparse gradient is not supported");
+    power = power * ScalarOf(op.builder(), op.Arg("beta2"), power.dtype());
+    draft["beta1_pow"] = op.In("Beta1Pow") * ScalarOf(op.builder(), op.Arg("beta1"), power.dtype());
+    draft["beta2_pow"] = power;
+    draft["use_global_beta_pow"] = true;
+  }
+  // Fluid added epsilon before correcting the second moment's bias, not after.
+  if (Predates(op, "multi_precision", 2, 0)) draft["epsilon"] = op.Real("epsilon") / Sqrt(1 - power);
   op.Emit(std::move(draft));
 }
 

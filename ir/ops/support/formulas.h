@@ -21,6 +21,7 @@ Term Norm(Term x);
 
 // The one element of `x` as a 0-D tensor.
 Term Item(Term x);
+inline Term AsVector(Term x) { return Reshape(x, Ints{-1}); }
 // The size of an axis, and the count of all elements, in the element type of `x`.
 Term LengthOf(Term x, int64_t axis);
 Term CountOf(Term x);
