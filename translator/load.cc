@@ -122,6 +122,7 @@ Program LoadProgram(const fs::path& model, const LoadOptions& options) {
     if (const std::optional<Program> declared = AsDeclared(path)) RequireDeclaredSizesFit(program, *declared);
   }
   program.origin().path = path.string();
+  if (options.prune) options.prune(program);
   source.Finish(program);
   return program;
 }

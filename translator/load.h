@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <vector>
 
 #include "ir/core/program.h"
@@ -14,6 +15,7 @@ struct LoadOptions {
   Weights weights = Weights::kRequired;
   std::filesystem::path params;  // where the weights are, if not beside the model
   std::vector<ShapeRequest> shapes;
+  std::function<void(Program&)> prune;  // the weights that this drops are not required
 };
 
 // Reads a model in any format, told apart by content. `model` is a file, a prefix or a folder.

@@ -12,6 +12,8 @@
 #include "ir/shape/flops.h"
 #include "kernels/executor/compiled_model.h"
 #include "kernels/executor/inputs.h"
+#include "kernels/executor/memory_plan.h"
+#include "kernels/executor/retyping.h"
 #include "kernels/executor/simplify.h"
 #include "tools/testing/tensors.h"
 
@@ -144,6 +146,36 @@ TEST(InputShapes, SaysWhyASizeCannotBeFreed) {
   const std::vector<ShapeRequest> requests = {ShapeRequest::Parse("B,K")};
   SetInputShapes(program, requests);
   EXPECT_THAT([&] { RequireFreeAsRequested(program, requests); }, ThrowsMessage<Error>(HasSubstr("only if it is 4")));
+}
+
+TEST(InputShapes, ARequestThatBreaksARuleGetsTheNearestSizes) {
+  const Program program = Parse(R"(%x = data(name="x") : f32[L]  [%a, %b] = split_with_num(x=%x, num=2, axis=0))");
+  EXPECT_THAT([&] { CheckRequestedSizes(program, {ShapeRequest::Parse("7")}); },
+              ThrowsMessage<Error>(HasSubstr("L % 2 == 0; the nearest sizes that work are 6 and 8")));
+}
+
+TEST(InputShapes, ASizeThatDecidesARankCannotBeFreed) {
+  const Program declared = Parse(R"(%x = data(name="x") : f32[2,3]  %y = squeeze(x=%x, axis=[1]))");
+  const Program freed = Parse(R"(%x = data(name="x") : f32[N,L]  %y = squeeze(x=%x, axis=[1]))");
+  EXPECT_THAT([&] { RequireDeclaredSizesFit(freed, declared); }, ThrowsMessage<Error>(HasSubstr("left free")));
+}
+
+TEST(InputShapes, AnUpperBoundThatOnlyAssumesARankCanBePassed) {
+  const std::optional<Program> larger = PastUpperBounds(Parse(R"(%x = data(name="x") : f32[L]
+    %odd = strided_slice(x=%x, axes=[0], starts=[0], ends=[2147483647], strides=[2])
+    %y = squeeze(x=%odd, axis=[0])  fetch(x=%y, name="y"))"));
+  EXPECT_THAT(larger.value().constraints().Rules(), ElementsAre("L >= 3"));
+  EXPECT_EQ(larger.value().outputs()[0]->operand("x")->type().ToString(), "f32[(L+1)//2]");
+}
+
+TEST(MemoryPlan, ReusesWhatIsDeadAndCountsNothingForAView) {
+  // Weights that are not loaded keep the program as it is written.
+  const MemoryPlan plan = PlanMemory(ParseProgram(R"(pirlift 1
+    %x = data(name="x") : f32[256]   %w = builtin.parameter(name="w") : f32[256]
+    %a = add(x=%x, y=%w)   %b = exp(x=%a)   %c = reshape(x=%b, shape=[16,16])   %d = relu(x=%c)   %e = tanh(x=%d)
+    fetch(x=%e, name="e"))"));
+  EXPECT_EQ(plan.weights, 1024);
+  EXPECT_EQ(plan.tensors, 4 * 1024);  // the input, the output, and two at a time between them
 }
 
 TEST(Cut, KeepsOnlyWhatLiesBetween) {

@@ -58,8 +58,10 @@ Program EditFlags::LoadEdited(const ModelFlags& model, LoadOptions::Weights weig
   const std::vector<ShapeRequest> shapes = options.shapes;
   // After a cut at inputs, shapes are those of the inputs that the model has then.
   if (!inputs_.empty()) options.shapes.clear();
+  if (!inputs_.empty() || !outputs_.empty()) {
+    options.prune = [this](Program& whole) { Cut(whole, SplitNames(inputs_), SplitNames(outputs_)); };
+  }
   Program program = LoadProgram(model.model, options);
-  if (!inputs_.empty() || !outputs_.empty()) Cut(program, SplitNames(inputs_), SplitNames(outputs_));
   if (!inputs_.empty()) SetInputShapes(program, shapes);
   RequireFreeAsRequested(program, shapes);
 
