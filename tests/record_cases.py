@@ -6,41 +6,16 @@ its op's gradient op, given a seeded gradient for its first output.
 """
 
 import json
-import os
 import sys
 import zlib
+from pathlib import Path
 
 import numpy as np
 
-os.environ["FLAGS_enable_pir_api"] = "0"
-import paddle  # noqa: E402
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tools" / "testing"))
+from paddle_ops import DTYPES, base, build_program, entries, paddle, parse_tensor
 
-DTYPES = {
-    "bool": "bool", "u8": "uint8", "i8": "int8", "i16": "int16", "i32": "int32", "i64": "int64", "f16": "float16",
-    "f32": "float32", "f64": "float64", "c64": "complex64", "c128": "complex128",
-}  # fmt: skip
 SHORT_NAMES = {name: short for short, name in DTYPES.items()}
-
-if paddle.__version__.startswith("1."):
-    from paddle import fluid as base
-else:
-    from paddle import base
-
-    paddle.enable_static()
-
-
-def parse_tensor(text, random):
-    head, *words = text.split()
-    dtype = np.dtype(DTYPES[head[: head.index("[")]])
-    shape = json.loads(head[head.index("[") :])
-    lod = [json.loads(word[3:]) for word in words if word.startswith("lod")]
-    words = [word for word in words if not word.startswith("lod")]
-    count = int(np.prod(shape)) * (2 if dtype.kind == "c" else 1)
-    if dtype.kind in "fc":
-        values = np.array([float(word) for word in words]) if words else random.randint(-200, 201, count) / 100
-    else:
-        values = np.array([int(word) for word in words] or [0] * count)
-    return (values.view("complex128") if dtype.kind == "c" else values).astype(dtype).reshape(shape), lod
 
 
 def format_tensor(array, lod):
@@ -51,12 +26,11 @@ def format_tensor(array, lod):
     return " ".join([head, *("lod" + json.dumps(level, **compact) for level in lod), *words])
 
 
-def items(slots):
-    """Each tensor of each slot, as (slot, index, text, a function that replaces the text)."""
-    for slot, value in slots.items():
-        holder, keys = (value, range(len(value))) if isinstance(value, list) else (slots, [slot])
-        for index, key in enumerate(keys):
-            yield slot, index, holder[key], lambda text, holder=holder, key=key: holder.__setitem__(key, text)
+def replace(slots, entry, text):
+    if isinstance(slots[entry.slot], list):
+        slots[entry.slot][entry.position] = text
+    else:
+        slots[entry.slot] = text
 
 
 def record_gradient(case, block, feed, random):
@@ -90,51 +64,36 @@ def record_gradient(case, block, feed, random):
 
 
 def record(case, random):
-    program = base.Program()
-    block = program.global_block()
-    feed, inputs, outputs, fetched = {}, {}, {}, []
-    for slot, index, text, replace in items(case.get("in", {})):
-        array, lod = parse_tensor(text, random)
-        if text.endswith("]"):
-            replace(format_tensor(array, lod))
-        name = f"in_{slot}{index}"
-        variable = block.create_var(name=name, dtype=array.dtype, shape=array.shape, lod_level=len(lod))
-        inputs.setdefault(slot, []).append(variable)
-        feed[name] = getattr(base.core, "LoDTensor", None)() if lod else array
-        if lod:
-            feed[name].set(array, base.CPUPlace())
-            feed[name].set_lod(lod)
-    for slot, index, text, replace in items(case["out"]):
-        alias = text.split()[0] if text.startswith("=") else ""
-        variable = inputs[alias[1:]][index] if alias else block.create_var(name=f"out_{slot}{index}")
-        outputs.setdefault(slot, []).append(variable)
-        if text.endswith("?"):
-            fetched.append((variable, alias, replace))
-    block.append_op(type=case["op"], inputs=inputs, outputs=outputs, attrs=dict(case.get("attrs", {})))
+    inputs = {}
+    for entry in entries(case, "in"):
+        inputs[entry.variable] = parse_tensor(entry.text, random)
+        if entry.text.endswith("]"):
+            replace(case["in"], entry, format_tensor(*inputs[entry.variable]))
+    program = build_program(case, inputs)
+    feed = {name: tensor.for_paddle() for name, tensor in inputs.items()}
     if case.get("gradient"):
-        record_gradient(case, block, feed, random)
+        record_gradient(case, program.global_block(), feed, random)
         return
+    wanted = [entry for entry in entries(case, "out") if entry.text.endswith("?")]
     executor = base.Executor(base.CPUPlace())
-    results = executor.run(program, feed, [variable for variable, _, _ in fetched], return_numpy=False)
-    for (_, alias, replace), result in zip(fetched, results):
-        replace(f"{alias} {format_tensor(np.array(result), result.lod())}".strip())
+    results = executor.run(program, feed, [entry.variable for entry in wanted], return_numpy=False)
+    for entry, result in zip(wanted, results):  # noqa: B905 (Paddle 1.8's Python has no `strict`)
+        replace(case["out"], entry, entry.text[:-1] + format_tensor(np.array(result), result.lod()))
 
 
 def main():
     for path in sys.argv[1:]:
-        with open(path) as file:
-            lines = file.read().splitlines()
+        lines = Path(path).read_text().splitlines()
         for number, line in enumerate(lines):
             case = json.loads(line)
-            wanted = case.get("gradient") or any(text.endswith("?") for _, _, text, _ in items(case["out"]))
+            wanted = case.get("gradient") or any(entry.text.endswith("?") for entry in entries(case, "out"))
             if wanted and case.get("paddle", "2.6.2") == paddle.__version__:
                 try:
                     record(case, np.random.RandomState(zlib.crc32(line.encode())))
                     lines[number] = json.dumps(case)
                 except Exception as error:  # Paddle raises many kinds, and the other cases can go on.
                     print(f"{path}:{number + 1}: {' '.join(str(error).split())[-300:]}")
-        with open(path, "w") as file:
-            file.write("\n".join(lines) + "\n")
+        Path(path).write_text("\n".join(lines) + "\n")
 
 
 if __name__ == "__main__":
