@@ -1,17 +1,11 @@
 #include "ir/core/tensor.h"
 
 #include <cstring>
-#include <new>
+
+#include "ir/core/recycler.h"
 
 namespace pirlift {
 namespace {
-
-std::shared_ptr<void> AllocateHeap(int64_t bytes) {
-  constexpr std::align_val_t kAligned{Tensor::kAlignment};
-  void* memory = ::operator new(bytes, kAligned, std::nothrow);
-  if (memory == nullptr) Exhausted("out of memory for a tensor of ", bytes, " bytes");
-  return {memory, [](void* block) { ::operator delete(block, kAligned); }};
-}
 
 template <class T>
 void AssignValues(Tensor& tensor, const List<T>& values) {
@@ -48,7 +42,7 @@ int64_t ByteSize(DType dtype, const Ints& shape) {
 }
 
 Tensor::Tensor(DType dtype, Ints shape) : Tensor(dtype, std::move(shape), nullptr) {
-  storage_ = AllocateHeap(ByteSize(dtype_, shape_));
+  storage_ = Recycler::Allocate(ByteSize(dtype_, shape_));
 }
 
 Tensor::Tensor(DType dtype, Ints shape, std::shared_ptr<void> storage)

@@ -3,6 +3,7 @@
 #include <deque>
 #include <mutex>
 
+#include "ir/core/recycler.h"
 #include "kernels/executor/inputs.h"
 #include "kernels/executor/registry.h"
 #include "kernels/executor/retyping.h"
@@ -86,6 +87,7 @@ class CompiledModel::Impl {
 
   const Program program;
   const std::vector<Operation*> inputs;
+  Recycler recycler;
 
  private:
   const DeviceEntry& device_;
@@ -108,6 +110,7 @@ NamedTensors CompiledModel::Run(const NamedTensors& inputs, const RunOptions& op
   std::vector<Tensor> matched = MatchInputs(impl_->inputs, inputs);
   const std::shared_ptr<Variant> variant = impl_->VariantFor(matched);
   std::unique_ptr<Frame> frame = impl_->BeginCall(*variant);
+  const Recycler::Scope recycling(impl_->recycler);
   NamedTensors outputs = Interpret(variant->plan, *frame, std::move(matched), options);
   impl_->EndCall(*variant, std::move(frame));
   return outputs;

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "ir/core/recycler.h"
+
 namespace pirlift {
 namespace {
 
@@ -20,6 +22,20 @@ TEST(Tensor, RowsShareTheElements) {
   EXPECT_THAT(matrix.Rows(1, 3).ToInts(), ElementsAre(3, 4, 5, 6));
   EXPECT_EQ(matrix.Rows(1, 3).data<int64_t>(), matrix.data<int64_t>() + 2);
   EXPECT_THROW(matrix.Rows(2, 4), Error);
+}
+
+TEST(Recycler, LendsABlockAgainOnlyOnceItIsFree) {
+  const Ints shape = {1 << 20};
+  Tensor survivor;
+  {
+    Recycler recycler;
+    const Recycler::Scope scope(recycler);
+    const std::byte* first = Tensor(DType::kU8, shape).bytes();
+    survivor = Tensor::Zeros(DType::kU8, shape);
+    EXPECT_EQ(survivor.bytes(), first);
+    EXPECT_NE(Tensor(DType::kU8, shape).bytes(), first);
+  }
+  EXPECT_EQ(survivor.data<uint8_t>()[shape[0] - 1], 0);
 }
 
 TEST(Tensor, RefusesImpossibleShapesAndOffsets) {
