@@ -16,6 +16,6 @@ endforeach()
 
 # The vector kernels again, as narrower processors run them.
 foreach(simd baseline avx2)
-  add_test(NAME kernels_test_${simd} COMMAND kernels_test --gtest_brief=1 --gtest_filter=Gemm*:Conv*:Epilogue*:Staircase*)
+  add_test(NAME kernels_test_${simd} COMMAND kernels_test --gtest_brief=1 --gtest_filter=Gemm*:Conv*:Epilogue*:Staircase*:RowFunctions*)
   set_tests_properties(kernels_test_${simd} PROPERTIES ENVIRONMENT PIRLIFT_SIMD=${simd})
 endforeach()

@@ -108,7 +108,7 @@ class Planner {
 }  // namespace
 
 Step Step::For(const Operation& op, std::string_view device) {
-  Step step{.op = &op, .kind = KindOf(op), .operand_starts = {0}, .result_starts = {0}};
+  Step step{.op = &op, .device = device, .kind = KindOf(op), .operand_starts = {0}, .result_starts = {0}};
   if (step.kind == Kind::kKernel) step.kernel = ChooseKernel(op, device);
   int slot = 0;
   for (const Argument& argument : op.args()) {

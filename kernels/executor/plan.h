@@ -27,6 +27,7 @@ struct Step {
   static Step For(const Operation& op, std::string_view device);
 
   const Operation* op;
+  std::string_view device;
   Kind kind = Kind::kKernel;
   KernelFunction kernel = nullptr;
   int id = 0;

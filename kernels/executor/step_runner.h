@@ -48,7 +48,10 @@ class StepRunner final : public RuleContext {
   StepRunner(const Step& step, Frame& frame)
       : RuleContext(*step.op, nullptr), step_(step), frame_(frame), shapes_(frame.shapes[step.id]) {}
 
+  static const StepRunner& Of(KernelContext& k) { return static_cast<const StepRunner&>(k.shapes()); }
+
   void Run();
+  std::string_view device() const { return step_.device; }
 
  private:
   friend class KernelContext;

@@ -116,12 +116,14 @@ void Gelu(KernelContext& k) {
 template <class T>
 void SoftRamp(KernelContext& k, T beta, T factor, double threshold) {
   const auto limit = static_cast<decltype(std::real(beta))>(threshold);
+  const ArrayFunction<T> exp = OnArrays<T>(k, kExp);
+  const ArrayFunction<T> log1p = OnArrays<T>(k, kLog1p);
   MapTiles(k, {{k.In("x"), kDTypeOf<T>}}, kDTypeOf<T>, [&](const Tile& tile) {
     T scaled[Tile::kMaxCount];
     T soft[Tile::kMaxCount];
     MapArrays([=](T x) { return beta * x; }, tile.count, scaled, tile.In<T>(0));
-    Apply(kExp, scaled, soft, tile.count);
-    Apply(kLog1p, soft, soft, tile.count);
+    exp(scaled, soft, tile.count);
+    log1p(soft, soft, tile.count);
     MapArrays([=](T line, T curve) { return factor * (std::real(line) > limit ? line : curve); }, tile.count,
               tile.Out<T>(), scaled, soft);
   });

@@ -94,7 +94,7 @@ void DeformableConv(KernelContext& k) {
       const int64_t columns = std::min(kColumns, windows - begin);
       patches.Gather(image, begin, begin + columns, matrix.data<T>());
       for (int64_t group = 0; group < g.groups; ++group) {
-        Gemm<T>(outputs, columns, rows, {filter + group * outputs * rows, rows},
+        Gemm<T>(k, outputs, columns, rows, {filter + group * outputs * rows, rows},
                 {matrix.data<T>() + group * rows * columns, columns},
                 out + (image * g.groups + group) * outputs * windows + begin, windows);
       }

@@ -31,7 +31,7 @@ void MatMul(KernelContext& k) {
       const MatrixRef<T> a{x + left[item] * m * depth + (geometry.transpose_x ? row : row * depth),
                            geometry.transpose_x ? m : depth, geometry.transpose_x};
       const MatrixRef<T> b{y + right[item] * depth * n, geometry.transpose_y ? depth : n, geometry.transpose_y};
-      Gemm(std::min(kTileRows, m - row), n, depth, a, b, out + (item * m + row) * n, n);
+      Gemm(k, std::min(kTileRows, m - row), n, depth, a, b, out + (item * m + row) * n, n);
     }
   });
 }

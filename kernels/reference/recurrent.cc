@@ -274,9 +274,9 @@ template void RunRnn(KernelContext&, const GateMath<float>&);
 namespace {
 
 template <class T>
-typename GateMath<T>::AddProduct PlainProduct(KernelContext& /*k*/, MatrixRef<T> right, int64_t depth, int64_t width) {
-  return [=](MatrixRef<T> left, const Columns<T>& sums) {
-    Gemm<T>(sums.rows, width, depth, left, right, sums.data, sums.stride, true);
+typename GateMath<T>::AddProduct PlainProduct(KernelContext& k, MatrixRef<T> right, int64_t depth, int64_t width) {
+  return [=, &k](MatrixRef<T> left, const Columns<T>& sums) {
+    Gemm<T>(k, sums.rows, width, depth, left, right, sums.data, sums.stride, true);
   };
 }
 
@@ -340,7 +340,7 @@ class AttentionLstm {
     steps.Run([&](const Step& step) {
       for (int64_t slot = step.first_slot; slot < step.first_slot + std::ssize(step.rows); ++slot) {
         const TimeSteps::Track& track = steps.tracks()[slot];
-        Attend(x + track.first_row * depth_, cell.all().row(slot),
+        Attend(k, x + track.first_row * depth_, cell.all().row(slot),
                {attention.all().row(track.first_row), static_cast<size_t>(track.length)}, mean.all().row(slot));
       }
       Fill(sums.At(step), bias);
@@ -352,7 +352,7 @@ class AttentionLstm {
     });
   }
 
-  void Attend(const double* rows, const double* cell, std::span<double> shares, double* mean) const {
+  void Attend(KernelContext& k, const double* rows, const double* cell, std::span<double> shares, double* mean) const {
     const double base = std::inner_product(cell, cell + width_, weight_ + depth_, bias_);
     for (int64_t i = 0; i < std::ssize(shares); ++i) {
       const double score = std::inner_product(weight_, weight_ + depth_, rows + i * depth_, base);
@@ -362,7 +362,7 @@ class AttentionLstm {
     double total = 0;
     for (double& share : shares) total += share = std::exp(share - top);
     for (double& share : shares) share /= total;
-    Gemm<double>(1, depth_, std::ssize(shares), {shares.data(), std::ssize(shares)}, {rows, depth_}, mean, depth_);
+    Gemm<double>(k, 1, depth_, std::ssize(shares), {shares.data(), std::ssize(shares)}, {rows, depth_}, mean, depth_);
   }
 
   int64_t depth_;

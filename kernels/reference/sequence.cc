@@ -104,7 +104,7 @@ void SequenceConv(KernelContext& k) {
   const T* filter = k.Read<T>("filter");
   T* out = k.Write<T>("out");
   k.ParallelFor(rows, depth * columns / 16, [&](int64_t begin, int64_t end) {
-    Gemm<T>(end - begin, columns, depth, {contexts.data<T>() + begin * depth, depth}, {filter, columns},
+    Gemm<T>(k, end - begin, columns, depth, {contexts.data<T>() + begin * depth, depth}, {filter, columns},
             out + begin * columns, columns);
   });
 }
@@ -248,11 +248,11 @@ void MatchMatrixTensor(KernelContext& k) {
   const auto* y = k.Read<double>("y");
   auto* projected = k.Write<double>("tmp");
   auto* out = k.Write<double>("out");
-  Gemm<double>(k.In("x").dim(0), channels * width, depth, {k.Read<double>("x"), depth},
+  Gemm<double>(k, k.In("x").dim(0), channels * width, depth, {k.Read<double>("x"), depth},
                {k.Read<double>("w"), channels * width}, projected, channels * width);
   for (int64_t i = 0; i < left.count(); ++i) {
     for (int64_t t = 0; t < channels; ++t, out += left[i].length * right[i].length) {
-      Gemm<double>(left[i].length, right[i].length, width,
+      Gemm<double>(k, left[i].length, right[i].length, width,
                    {projected + (left[i].begin * channels + t) * width, channels * width},
                    {y + right[i].begin * width, width, true}, out, right[i].length);
     }

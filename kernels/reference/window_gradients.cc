@@ -35,7 +35,7 @@ void WriteFilterGradient(KernelContext& k, const WindowGeometry& g, const Tensor
           const int64_t end = std::min(begin + step, patches.lines());
           const int64_t windows = (end - begin) * patches.line_length();
           patches.Gather(image, channels, begin, end, matrix.data<T>());
-          Gemm<T>(outputs, channels * patches.taps(), windows,
+          Gemm<T>(k, outputs, channels * patches.taps(), windows,
                   {planes + begin * patches.line_length(), patches.windows()}, {matrix.data<T>(), windows, true},
                   target, inputs * patches.taps(), true);
         }

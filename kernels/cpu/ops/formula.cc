@@ -80,9 +80,8 @@ void Apply(const Instruction& instruction, const float* a, const float* b, const
     case Code::kQuantize:
       return Map(
           out, count, [&](Vec x) HWY_ATTR { return Clamp(hn::Round(x * alpha), low, high) * beta; }, a);
-    case Code::kExp:
-      return Map(
-          out, count, [](Vec x) HWY_ATTR { return Exp(x); }, a);
+    case Code::kFunction:
+      return instruction.function(a, out, count);
     case Code::kSqrt:
       return Map(
           out, count, [](Vec x) HWY_ATTR { return hn::Sqrt(x); }, a);

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/cpu/dense/epilogue.h"
+#include "kernels/cpu/ops/functions.h"
 
 namespace pirlift::cpu {
 
@@ -20,7 +21,7 @@ struct Instruction {
     kAffine,       // a * alpha + beta
     kActivate,     // `activation`, with its alpha and beta
     kQuantize,     // clamp(a * alpha rounded to even, low, high) * beta
-    kExp,
+    kFunction,     // `function`
     kSqrt,
     kRsqrt,
     kAbs,
@@ -37,6 +38,7 @@ struct Instruction {
   float beta = 0;
   float low = 0;
   float high = 0;
+  RowFunction function = nullptr;
 };
 
 // One instruction on `count` elements. `out` may be any of the operands.

@@ -77,7 +77,7 @@ class Pointwise::Tiles final : public Producer::Launch {
       sources_.emplace_back(ToSizes(operands[i].shape), formula.repeats_[i], shape);
     for (const Instruction& instruction : formula.instructions_) {
       const bool slow =
-          instruction.activation > Activation::kHardSigmoid || instruction.code >= Instruction::Code::kExp;
+          instruction.activation > Activation::kHardSigmoid || instruction.code >= Instruction::Code::kFunction;
       cost_ += slow ? 4 : 1;
     }
   }

@@ -34,7 +34,6 @@ std::optional<Instruction> WithoutAttributes(const std::string& name) {
       {"maximum", {Code::kMaximum, 0, 1}},
       {"minimum", {Code::kMinimum, 0, 1}},
       {"square", {Code::kMultiply, 0, 0}},
-      {"exp", {Code::kExp}},
       {"sqrt", {Code::kSqrt}},
       {"rsqrt", {Code::kRsqrt}},
       {"abs", {Code::kAbs}},
@@ -47,8 +46,9 @@ std::optional<Instruction> WithoutAttributes(const std::string& name) {
       {"silu", Activate(Activation::kSwish, 1)},
       {"tanh", Activate(Activation::kTanh)},
   };
-  const auto found = instructions.find(name);
-  return found == instructions.end() ? std::nullopt : std::optional(found->second);
+  if (const auto found = instructions.find(name); found != instructions.end()) return found->second;
+  const RowFunction function = FindRowFunction(name);
+  return function == nullptr ? std::nullopt : std::optional(Instruction{.code = Code::kFunction, .function = function});
 }
 
 // The slopes must broadcast as any other operand does.

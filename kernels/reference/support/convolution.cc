@@ -107,7 +107,7 @@ Tensor Convolve(KernelContext& k, const WindowGeometry& g, const Tensor& input, 
       patches.Gather(source.data<T>() + index * group.inputs * patches.plane(), group.inputs, begin, end,
                      matrix.data<T>());
       T* target = output.data<T>() + index * group.outputs * patches.windows() + begin * patches.line_length();
-      Gemm<T>(group.outputs, columns, rows, {filter + index % g.groups * group.outputs * rows, rows},
+      Gemm<T>(k, group.outputs, columns, rows, {filter + index % g.groups * group.outputs * rows, rows},
               {matrix.data<T>(), columns}, target, patches.windows());
     }
   });
@@ -138,7 +138,7 @@ Tensor ConvolveBackward(KernelContext& k, const WindowGeometry& g, const Tensor&
       for (int64_t begin = 0; begin < patches.lines(); begin += step) {
         const int64_t end = std::min(begin + step, patches.lines());
         const int64_t columns = (end - begin) * patches.line_length();
-        Gemm<T>(channels * patches.taps(), columns, group.outputs, {weights, rows, true},
+        Gemm<T>(k, channels * patches.taps(), columns, group.outputs, {weights, rows, true},
                 {planes + begin * patches.line_length(), patches.windows()}, matrix.data<T>(), columns);
         patches.Scatter(matrix.data<T>(), channels, begin, end,
                         input.data<T>() + (index * group.inputs + channel) * patches.plane());

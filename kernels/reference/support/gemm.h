@@ -4,6 +4,8 @@
 
 namespace pirlift {
 
+class KernelContext;
+
 // A row-major matrix, or its transpose.
 template <class T>
 struct MatrixRef {
@@ -12,9 +14,9 @@ struct MatrixRef {
   bool transposed = false;
 };
 
-// c[m,n] = a[m,k] b[k,n], or += if `accumulate`. For float, double, int64_t and Complex128.
+// c[m,n] = a[m,depth] b[depth,n], or += if `accumulate`. For float, double, int64_t and Complex128.
 template <class T>
-void Gemm(int64_t m, int64_t n, int64_t k, MatrixRef<T> a, MatrixRef<T> b, T* c, int64_t c_stride,
+void Gemm(KernelContext& k, int64_t m, int64_t n, int64_t depth, MatrixRef<T> a, MatrixRef<T> b, T* c, int64_t c_stride,
           bool accumulate = false);
 
 }  // namespace pirlift

@@ -92,6 +92,17 @@ void RowWalk::Visit(int64_t begin, int64_t end, FunctionRef<void(const Offsets&)
   for (int64_t axis = 0, rest = begin; axis < outer_.size(); rest /= outer_[axis++].size)
     move(axis, rest % outer_[axis].size);
   for (int64_t row = begin; row < end; ++row) {
+    // Rows may be short, so the steps that carry into no other axis have a loop of their own.
+    if (!outer_.empty()) {
+      const Offsets strides = outer_[0].strides;
+      const int64_t steps = std::min(end - row, outer_[0].size - position[0]) - 1;
+      for (int64_t step = 0; step < steps; ++step) {
+        visit(offsets);
+        for (int i = 0; i < kMaxTensors; ++i) offsets[i] += strides[i];
+      }
+      position[0] += steps;
+      row += steps;
+    }
     visit(offsets);
     for (size_t axis = 0; axis < outer_.size(); ++axis) {
       move(axis, 1);

@@ -39,35 +39,44 @@ void Exp(const T* x, T* out, int64_t count) {
   }
 }
 
+template <class T, class Function>
+ArrayFunction<T> Blockwise(Function /*function*/) {
+  return [](const T* x, T* out, int64_t count) { ForBlocks(x, out, count, Function()); };
+}
+
 }  // namespace
 
 template <class T>
-void Apply(Transcendental function, const T* x, T* out, int64_t count) {
+ArrayFunction<T> OnArrays([[maybe_unused]] KernelContext& k, Transcendental function) {
+  if constexpr (std::is_same_v<T, float>) {
+    constexpr std::string_view kOps[] = {"exp", "expm1", "log", "log1p", "tanh", "sin", "cos", "erf"};
+    const Routines* routines = RoutinesOf(k);
+    const ArrayFunction<T> lent = routines == nullptr ? nullptr : routines->function(kOps[static_cast<int>(function)]);
+    if (lent != nullptr) return lent;
+  }
   switch (function) {
     case Transcendental::kExp:
-      return Exp(x, out, count);
+      return Exp<T>;
     case Transcendental::kExpm1:
-      return ForBlocks(x, out, count, [](const auto& block) { return block.expm1(); });
+      return Blockwise<T>([](const auto& block) { return block.expm1(); });
     case Transcendental::kLog:
-      return ForBlocks(x, out, count, [](const auto& block) { return block.log(); });
+      return Blockwise<T>([](const auto& block) { return block.log(); });
     case Transcendental::kLog1p:
-      return ForBlocks(x, out, count, [](const auto& block) { return block.log1p(); });
+      return Blockwise<T>([](const auto& block) { return block.log1p(); });
     case Transcendental::kTanh:
-      return ForBlocks(x, out, count, [](const auto& block) { return block.tanh(); });
+      return Blockwise<T>([](const auto& block) { return block.tanh(); });
     case Transcendental::kSin:
-      return ForBlocks(x, out, count, [](const auto& block) { return block.sin(); });
+      return Blockwise<T>([](const auto& block) { return block.sin(); });
     case Transcendental::kCos:
-      return ForBlocks(x, out, count, [](const auto& block) { return block.cos(); });
+      return Blockwise<T>([](const auto& block) { return block.cos(); });
     case Transcendental::kErf:
-      if constexpr (std::is_floating_point_v<T>) {
-        return ForBlocks(x, out, count, [](const auto& block) { return block.erf(); });
-      }
-      Unsupported("erf is not defined for complex numbers");
+      if constexpr (std::is_floating_point_v<T>) return Blockwise<T>([](const auto& block) { return block.erf(); });
   }
+  Unsupported("erf is not defined for complex numbers");
 }
 
-template void Apply(Transcendental, const float*, float*, int64_t);
-template void Apply(Transcendental, const double*, double*, int64_t);
-template void Apply(Transcendental, const Complex128*, Complex128*, int64_t);
+template ArrayFunction<float> OnArrays(KernelContext&, Transcendental);
+template ArrayFunction<double> OnArrays(KernelContext&, Transcendental);
+template ArrayFunction<Complex128> OnArrays(KernelContext&, Transcendental);
 
 }  // namespace pirlift
