@@ -146,8 +146,8 @@ void OpWriter::SetFromTensors(const Mapping::Attr& attr, const Values& values) {
   }
   if (attr.read_only) return;
   // Tools that infer shapes count the attribute's items, and take -1 for one that is known only at run time.
-  const Attribute unknown =
-      IsList(attr.kind) ? Attribute(Ints(count.is_constant() ? count.value() : 0, -1)) : attr.fallback;
+  const bool counted = IsList(attr.kind) && !mapping_->inputs.empty();
+  const Attribute unknown = counted ? Attribute(Ints(count.is_constant() ? count.value() : 0, -1)) : attr.fallback;
   SetAs(attr.legacy, attr.kind, unknown.defined() ? unknown : 0);
 }
 

@@ -106,7 +106,7 @@ void WriteSlice(OpWriter& op) {
   }
   const bool literal =
       op.IsLiteral("starts") && op.IsLiteral("ends") && (!op.Has("strides") || op.IsLiteral("strides"));
-  op.Set("infer_flags", Ints(op.IntList("axes").size(), literal ? 1 : -1));
+  op.SetAs("infer_flags", AttrKind::kI32s, Ints(op.IntList("axes").size(), literal ? 1 : -1));
 }
 
 void WriteSetValue(OpWriter& op) {
@@ -175,6 +175,7 @@ const InverseTable kInverses = {
     {"unsqueeze", WriteView},
     {"arange", [](OpWriter& op) { WriteWithout(op, "dtype"); }},
     {"rnn", [](OpWriter& op) { WriteWithout(op, "dropout_state_in"); }},
+    {"deformable_conv", [](OpWriter& op) { op.Fill(op.Has("mask") ? "deformable_conv" : "deformable_conv_v1"); }},
     {"cast", WriteCast},
     {"histogram", WriteHistogram},
     {"quantize_linear", WriteLinearQuantization},

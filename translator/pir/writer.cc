@@ -165,9 +165,7 @@ class Writer {
     const Values& values = argument.values;
     if (argument.literal.defined()) return LiteralOperand(op, param.kind, argument.literal);
     if (values.empty()) return kAbsentOperand;
-    const bool scalars = param.role == Slot::Role::kMutableAttribute && param.kind == AttrKind::kIntArray &&
-                         (values.size() > 1 || values[0]->type().rank() == 0);
-    if (!param.list && !scalars) return ids_[values[0]];
+    if (!param.list) return ids_[values[0]];
     PirOp combine{"builtin.combine"};
     for (const Value* value : values) combine.operands.push_back(ids_[value]);
     return Add(std::move(combine), ListTypeOf(values));

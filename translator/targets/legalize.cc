@@ -1,8 +1,10 @@
 #include "translator/targets/legalize.h"
 
+#include <unordered_map>
 #include <unordered_set>
 
 #include "ir/ops/terms.h"
+#include "ir/passes/common_subexpressions.h"
 #include "ir/passes/rename.h"
 #include "translator/targets/in_place.h"
 #include "translator/targets/rewrite.h"
@@ -12,6 +14,21 @@ namespace {
 
 // Paddle 3.0's predictor cannot load a model that has no weights.
 constexpr std::string_view kPlaceholderWeight = "pirlift_placeholder";
+
+// As Paddle's Python does: its optimiser overwrites the scalars of a bare list while they are still needed.
+void StackSizeLists(Program& program) {
+  program.body().Walk([&](Operation& op) {
+    for (const Slot& param : op.schema().params) {
+      if (param.role != Slot::Role::kMutableAttribute || param.kind != AttrKind::kIntArray) continue;
+      const Values& values = op.arg(param.name).values;
+      if (values.empty() || (values.size() == 1 && values[0]->type().rank() > 0)) continue;
+      Builder builder(program, op);
+      Terms scalars;
+      for (Value* value : values) scalars.push_back(ScalarOf(builder, value, DType::kI64));
+      op.SetArg(param.name, builder.Op("stack", {scalars}));
+    }
+  });
+}
 
 void EraseWeight(Program& program, Operation& parameter) {
   program.weights().erase(NameOf(parameter));
@@ -76,16 +93,19 @@ Value* CopyOf(Program& program, Operation& user, Value* value) {
 
 // Moves outputs and updates to the end, after the copies that they need.
 void SeparateResults(Program& program) {
-  std::unordered_set<const Value*> taken;
+  // A repeat copies the copy before it, or Paddle would merge the copies.
+  std::unordered_map<const Value*, Value*> latest;
   std::vector<Operation*> sinks = program.Find("builtin.set_parameter");
   for (Operation* output : program.outputs()) sinks.push_back(output);
   const Strings inputs = NamesOf(program.inputs());
   for (Operation* sink : sinks) program.body().Adopt(nullptr, *sink);
   const auto copy = [&](Operation& sink) { sink.SetArg("x", CopyOf(program, *sinks[0], sink.operand("x"))); };
   for (Operation* sink : sinks) {
-    const Operation& source = *sink->operand("x")->producer();
-    const bool repeated = sink->Is("fetch") && !taken.insert(sink->operand("x")).second;
-    if (repeated || source.Is("data") || source.Is("builtin.parameter")) copy(*sink);
+    Value* value = sink->operand("x");
+    const bool repeated = sink->Is("fetch") && latest.contains(value);
+    if (repeated) sink->SetArg("x", latest[value]);
+    if (repeated || value->producer()->Is("data") || value->producer()->Is("builtin.parameter")) copy(*sink);
+    if (sink->Is("fetch")) latest[value] = sink->operand("x");
   }
   // An output with an input's name overwrites that input, so it comes after all that reads it.
   for (Operation* sink : sinks) {
@@ -123,8 +143,11 @@ LegalProgram Legalize(const Program& source, Release release) {
   Program& program = legal.program;
   InlineMadeConstants(program);
   for (const auto& [op, reason] : RewriteFor(release, program)) legal.Block(*op, reason);
+  if (release != Release::kPaddle26) StackSizeLists(program);
   SettlePlaceholderWeight(program, release);
   RenameWeightsLikeOutputs(legal);
+  // Paddle 3 merges equal ops itself, and then loses one of two outputs.
+  if (release != Release::kPaddle26 && program.outputs().size() > 1) MergeCommonSubexpressions(program);
   SeparateResults(program);
   std::unordered_set<const Value*> read_later;
   CopyBeforeOverwriting(program, program.body(), read_later);

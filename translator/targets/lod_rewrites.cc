@@ -54,9 +54,33 @@ void GiveOffsetsTwice(Rewrite& r) {
   r.Replace(std::move(draft));
 }
 
-void RefuseArrays(Rewrite& /*r*/) { Unsupported("PIR declares this op with tensors, where its kernel needs arrays"); }
+// Many of Paddle 2.6's ops drop a LoD that Fluid's passed on, so an op that needs one takes it from where it arose.
+void RestoreLod(Rewrite& r) {
+  const std::string& param = r.op().Is("sequence_expand") ? r.schema().params[1].name : r.schema().params[0].name;
+  Value* source = r.In(param).value();
+  bool may_be_dropped = false;
+  for (const Operation* op = source->producer(); op != nullptr && op->schema().lod_from >= 0; op = source->producer()) {
+    const auto slot =
+        std::ranges::find(op->result_slots(), true, [&](const Values& values) { return values.Contains(source); });
+    const Values& from = op->args()[op->schema().lod_from].values;
+    if (!op->schema().results[slot - op->result_slots().begin()].shares_lod || from.empty()) break;
+    may_be_dropped |= !op->schema().Has(Trait::kElementwise);
+    source = from[0];
+  }
+  if (!may_be_dropped || source->type().lod.size() != r.In(param).type().lod.size()) return;
+  OpDraft draft = r.Draft();
+  draft[param] = ResetLod(r.In(param), r.builder().Wrap(source));
+  r.Replace(std::move(draft));
+}
 
-const RewriteTable kRewrites = {{"beam_search_decode", RefuseArrays, Release::kPaddle30},
+const RewriteTable kRewrites = {{"crf_decoding", RestoreLod, Release::kPaddle26, Release::kPaddle26},
+                                {"gru", RestoreLod, Release::kPaddle26, Release::kPaddle26},
+                                {"lstm", RestoreLod, Release::kPaddle26, Release::kPaddle26},
+                                {"row_conv", RestoreLod, Release::kPaddle26, Release::kPaddle26},
+                                {"sequence_conv", RestoreLod, Release::kPaddle26, Release::kPaddle26},
+                                {"sequence_expand", RestoreLod, Release::kPaddle26, Release::kPaddle26},
+                                {"sequence_pool", RestoreLod, Release::kPaddle26, Release::kPaddle26},
+                                {"sequence_softmax", RestoreLod, Release::kPaddle26, Release::kPaddle26},
                                 {"lod_reset", GiveOffsetsTwice, Release::kPaddle30},
                                 {"legacy.with_lengths", SetLengths},
                                 {"legacy.sequence_lengths", ReadLengths}};

@@ -28,32 +28,53 @@ bool TryRewrite(Program& program, Operation& op, void (*function)(Rewrite&)) {
   return true;
 }
 
-// Where `replace` says that it has replaced an op, it is shown the new ones.
-void RewriteBlock(Block& block, const std::function<bool(Operation&)>& replace) {
-  for (auto next = block.ops().begin(); next != block.ops().end();) {
-    const auto previous = next == block.ops().begin() ? block.ops().end() : std::prev(next);
-    Operation& op = *next++;
-    for (int i = 0; i < op.region_count(); ++i) RewriteBlock(op.region(i), replace);
-    if (replace(op)) next = previous == block.ops().end() ? block.ops().begin() : std::next(previous);
+class Rewriter {
+ public:
+  Rewriter(Release release, Program& program) : release_(release), program_(program) {}
+
+  // The ops from `first` up to `end`.
+  void RewriteRange(std::list<Operation>::iterator first, std::list<Operation>::iterator end) {
+    while (first != end) {
+      const auto position = first++;
+      for (int i = 0; i < position->region_count(); ++i) {
+        RewriteRange(position->region(i).ops().begin(), position->region(i).ops().end());
+      }
+      try {
+        RewriteOp(position);
+      } catch (const Error& error) {
+        failures.emplace_back(&*position, error.what());
+      }
+    }
   }
-}
+
+  std::vector<std::pair<const Operation*, std::string>> failures;
+
+ private:
+  void RewriteOp(std::list<Operation>::iterator position) {
+    std::list<Operation>& ops = position->block().ops();
+    const auto previous = position == ops.begin() ? ops.end() : std::prev(position);
+    const auto next = std::next(position);
+    for (const RewriteEntry& entry : RewriteTable::All()) {
+      if (entry.name != position->name() || release_ < entry.oldest || release_ > entry.newest) continue;
+      if (active_.Contains(&entry) || !TryRewrite(program_, *position, entry.function)) continue;
+      active_.push_back(&entry);
+      RewriteRange(previous == ops.end() ? ops.begin() : std::next(previous), next);
+      active_.pop_back();
+      return;
+    }
+  }
+
+  Release release_;
+  Program& program_;
+  List<const RewriteEntry*> active_;
+};
 
 }  // namespace
 
 std::vector<std::pair<const Operation*, std::string>> RewriteFor(Release release, Program& program) {
-  std::vector<std::pair<const Operation*, std::string>> failures;
-  RewriteBlock(program.body(), [&](Operation& op) {
-    try {
-      return std::ranges::any_of(RewriteTable::All(), [&](const RewriteEntry& entry) {
-        return entry.name == op.name() && entry.oldest <= release && release <= entry.newest &&
-               TryRewrite(program, op, entry.function);
-      });
-    } catch (const Error& error) {
-      failures.emplace_back(&op, error.what());
-      return false;
-    }
-  });
-  return failures;
+  Rewriter rewriter(release, program);
+  rewriter.RewriteRange(program.body().ops().begin(), program.body().ops().end());
+  return rewriter.failures;
 }
 
 void RewriteOldMeanings(Program& program) {

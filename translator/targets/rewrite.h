@@ -12,7 +12,7 @@
 namespace pirlift {
 
 // What a rewrite sees. One that sets no result leaves the op as it is, and one that throws makes it a blocker. What it
-// builds is rewritten in turn.
+// builds is rewritten in turn, though not by the same rewrite.
 class Rewrite : public Expansion {
  public:
   Rewrite(Builder& builder, const OpDraft& draft, Results& results, const Operation& op)
