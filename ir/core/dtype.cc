@@ -50,7 +50,7 @@ To ConvertOne(From value) {
   if constexpr (kIsHalf<From>) {
     return ConvertOne<To>(static_cast<float>(value));
   } else if constexpr (std::is_same_v<To, bool>) {
-    return value != From(0);
+    return value != From{};
   } else if constexpr (IsComplex(kDTypeOf<From>) && !IsComplex(kDTypeOf<To>)) {
     return ConvertOne<To>(value.real());
   } else if constexpr (kIsHalf<To>) {

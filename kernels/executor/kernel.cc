@@ -69,10 +69,11 @@ Tensor& KernelContext::OutAs(DType dtype, std::string_view result, int64_t index
   Tensor& tensor = runner_.Result(flat);
   if (tensor.defined()) return tensor;
   const Ints& shape = runner_.shapes_.sizes[flat];
-  const Step::Result& planned = runner_.step_.results[flat];
-  const int64_t bytes = ByteSize(dtype, shape);
-  Frame& frame = runner_.frame_;
-  tensor.Reset(dtype, shape, planned.leaves ? frame.OutputMemory(planned.slot, bytes) : frame.arena.Allocate(bytes));
+  if (runner_.step_.results[flat].leaves) {
+    tensor = Tensor(dtype, shape);
+  } else {
+    tensor.Reset(dtype, shape, runner_.frame_.arena.Allocate(ByteSize(dtype, shape)));
+  }
   return tensor;
 }
 

@@ -6,6 +6,7 @@
 #include "ir/shape/dim_expr.h"
 #include "kernels/executor/arena.h"
 #include "kernels/executor/compiled_model.h"
+#include "kernels/executor/plan.h"
 #include "kernels/executor/thread_pool.h"
 
 namespace pirlift {
@@ -54,7 +55,7 @@ class Rehearsal {
       buffer_of_[&value] = index;
     } else if (!type.is_tensor() || !IsStatic(type.shape)) {
       plan_.complete = false;
-    } else if (const int64_t bytes = ByteSize(type.dtype, ToSizes(type.shape)); op.Is("data") || Leaves(value)) {
+    } else if (const int64_t bytes = ByteSize(type.dtype, ToSizes(type.shape)); op.Is("data") || LeavesTheCall(value)) {
       plan_.tensors = CheckedAdd(plan_.tensors, bytes);
     } else {
       buffer_of_[&value] = buffers_.size();
@@ -75,11 +76,6 @@ class Rehearsal {
     if (found == buffer_of_.end()) return;
     Buffer& buffer = buffers_[found->second];
     if (--buffer.uses_left == 0) chunks_[buffer.chunk].layout.Free(buffer.offset, buffer.bytes);
-  }
-
-  static bool Leaves(const Value& value) {
-    return std::any_of(value.users().begin(), value.users().end(),
-                       [](const Operation* user) { return user->Is("fetch"); });
   }
 
   MemoryPlan& plan_;

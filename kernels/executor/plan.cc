@@ -18,14 +18,6 @@ Step::Kind KindOf(const Operation& op) {
 
 bool IsPort(const Operation& op) { return op.Is("data") || op.Is("builtin.parameter"); }
 
-bool Leaves(const Value& value) {
-  return std::any_of(value.users().begin(), value.users().end(), [](const Operation* user) {
-    const bool viewed = user->schema().Has(Trait::kView) && user->result()->users().size() == 1;
-    return user->Is("fetch") || user->Is("builtin.set_parameter") ||
-           (viewed && user->result()->users()[0]->Is("fetch"));
-  });
-}
-
 // An embedding table is only ever copied from, row by row, so it can stay in its file however it is aligned.
 bool OnlyLookedUp(const Value& weight) {
   return std::all_of(weight.users().begin(), weight.users().end(),
@@ -77,7 +69,7 @@ class Planner {
     for (int i = 0; i < op.region_count(); ++i) step.regions.push_back(PlanBlock(op.region(i)));
     const Values results = op.results();
     for (int64_t i = 0; i < results.count(); ++i) {
-      step.results[i] = {Define(results[i]), !results[i]->users().empty(), Leaves(*results[i])};
+      step.results[i] = {Define(results[i]), !results[i]->users().empty(), LeavesTheCall(*results[i])};
     }
     return step;
   }
@@ -106,6 +98,14 @@ class Planner {
 };
 
 }  // namespace
+
+bool LeavesTheCall(const Value& value) {
+  return std::any_of(value.users().begin(), value.users().end(), [](const Operation* user) {
+    const bool viewed = user->schema().Has(Trait::kView) && user->result()->users().size() == 1;
+    return user->Is("fetch") || user->Is("builtin.set_parameter") ||
+           (viewed && user->result()->users()[0]->Is("fetch"));
+  });
+}
 
 Step Step::For(const Operation& op, std::string_view device) {
   Step step{.op = &op, .device = device, .kind = KindOf(op), .operand_starts = {0}, .result_starts = {0}};

@@ -20,7 +20,7 @@ struct Step {
   struct Result {
     int slot;
     bool wanted = true;
-    bool leaves = false;  // the caller gets it, so it is not placed in the arena
+    bool leaves = false;
   };
 
   // With operands and results numbered from 0, and nothing known of their uses.
@@ -62,6 +62,9 @@ struct Plan {
   int slot_count = 0;
   int step_count = 0;
 };
+
+// Whether the caller gets `value`, so that it is not placed in the arena.
+bool LeavesTheCall(const Value& value);
 
 // One line for each op that is not translated or has no kernel.
 std::vector<std::string> RunBlockers(const Program& program);

@@ -140,17 +140,6 @@ std::vector<Tensor> Evaluate(const Operation& op, const std::vector<Tensor>& ope
   return results;
 }
 
-std::shared_ptr<void> Frame::OutputMemory(int slot, int64_t bytes) {
-  // Fresh pages cost more than most ops that fill them. A block over twice the size is not worth pinning.
-  Tensor& last = last_outputs[slot];
-  if (last.storage().use_count() != 1 || last.size() < bytes || last.size() > 2 * bytes) {
-    last = {};
-    last = Tensor(DType::kU8, {bytes});
-  }
-  // Copying the pointer also orders this thread's writes after the last reads of whoever let go of it.
-  return last.storage();
-}
-
 Tensor Frame::Detach(const Tensor& tensor) const {
   return tensor.is_array() || arena.Owns(tensor.bytes()) ? tensor.Clone() : tensor;
 }

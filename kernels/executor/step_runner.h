@@ -1,6 +1,5 @@
 #pragma once
 
-#include <unordered_map>
 #include <vector>
 
 #include "kernels/executor/arena.h"
@@ -30,14 +29,10 @@ struct Frame {
   // A tensor that can outlive the frame.
   Tensor Detach(const Tensor& tensor) const;
 
-  // Memory for a result that the caller will own: the last call's, if the caller has let go of it.
-  std::shared_ptr<void> OutputMemory(int slot, int64_t bytes);
-
   Arena arena;  // first, so that it outlives the slots
   std::vector<Tensor> slots;
   std::vector<StepShapes> shapes;
-  std::vector<Tensor> converted;                 // operands that the running kernel asked for in another type
-  std::unordered_map<int, Tensor> last_outputs;  // by slot
+  std::vector<Tensor> converted;  // operands that the running kernel asked for in another type
   ThreadPool& pool;
   uint64_t seed = 0;
 };

@@ -2,6 +2,8 @@
 #include "kernels/reference/recurrent.h"
 
 #include <map>
+#include <mutex>
+#include <tuple>
 
 #include "kernels/cpu/dense/gemm.h"
 #include "kernels/cpu/ops/formula.h"
@@ -9,26 +11,38 @@
 namespace pirlift::cpu {
 namespace {
 
-// Whether `address` is within an operand that is the same at every call.
-bool IsInConstant(KernelContext& k, const void* address) {
+// The operand that `address` is within, if it is the same at every call.
+const Tensor* ConstantAround(KernelContext& k, const void* address) {
   for (const Slot& param : k.schema().params) {
     const Values& values = k.Arg(param.name).values;
     for (int64_t i = 0; i < values.count(); ++i) {
       const Operation* source = values[i]->producer();
       if (source == nullptr || !source->Is("builtin.parameter") || source->attr("updated").AsBool()) continue;
       const Tensor& weight = k.In(param.name, i);
-      if (!std::less<>()(address, weight.bytes()) && std::less<>()(address, weight.bytes() + weight.byte_size()))
-        return true;
+      const std::less<> before;
+      if (!before(address, weight.bytes()) && before(address, weight.bytes() + weight.byte_size())) return &weight;
     }
   }
-  return false;
+  return nullptr;
 }
 
+// A constant is packed once for all sizes and threads, and forgotten after its model has gone.
 PackedMatrix Packed(KernelContext& k, const MatrixSource& source) {
-  if (!IsInConstant(k, source.data)) return {source, k.pool()};
-  using Packs = std::map<const void*, PackedMatrix>;
-  Packs& packs = *k.ForTheseShapes([] { return std::make_shared<Packs>(); });
-  return packs.try_emplace(source.data, source, k.pool()).first->second;
+  const Tensor* constant = ConstantAround(k, source.data);
+  if (constant == nullptr) return {source, k.pool()};
+  struct Entry {
+    std::weak_ptr<void> weight;
+    PackedMatrix packed;
+  };
+  static std::mutex mutex;
+  static std::map<std::tuple<const void*, int64_t, int64_t, bool>, Entry> entries;
+  const std::lock_guard lock(mutex);
+  const std::tuple key(source.data, source.depth, source.columns, source.transposed);
+  if (entries[key].weight.expired()) {
+    std::erase_if(entries, [](const auto& entry) { return entry.second.weight.expired(); });
+    entries[key] = {constant->storage(), {source, k.pool()}};
+  }
+  return entries[key].packed;
 }
 
 GateMath<float>::AddProduct Prepare(KernelContext& k, MatrixRef<float> right, int64_t depth, int64_t width) {
