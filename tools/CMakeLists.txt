@@ -22,7 +22,7 @@ if(benchmark_FOUND)
   foreach(bench dense_bench inference_bench)
     add_executable(${bench} EXCLUDE_FROM_ALL bench/${bench}.cc)
     target_link_libraries(${bench} PRIVATE pirlift_core benchmark::benchmark)
+    # GCC 12 crashes on these files at -O2, and nothing in them is timed.
+    target_compile_options(${bench} PRIVATE -O1)
   endforeach()
-  # GCC 12 crashes on this file at -O2, and nothing in it is timed.
-  target_compile_options(inference_bench PRIVATE -O1)
 endif()

@@ -1,5 +1,7 @@
 #include "ir/passes/identities.h"
 
+#include <algorithm>
+
 #include "ir/ops/terms.h"
 
 namespace pirlift {
@@ -22,6 +24,7 @@ class Rewriter {
   Term Rewrite() {
     if (op_.Is("assign")) return In(op_, "x");
     if (op_.Is("scale") && IsLiteral(op_.attr("scale"), 1) && IsLiteral(op_.attr("bias"), 0)) return In(op_, "x");
+    if (OnlyObserves()) return In(op_, "x");
     if (op_.Is("transpose")) return MergedTranspose();
     if (op_.Is("matmul")) return In(op_, "y").rank() == 1 ? MatrixForVector() : MergedLayers();
     if (!op_.Is("add") && !op_.Is("multiply")) return {};
@@ -32,6 +35,14 @@ class Rewriter {
 
  private:
   Term In(const Operation& op, std::string_view param) { return builder_.Wrap(op.operand(param)); }
+
+  // A quantization that was only there to record a range, and whose record nobody reads.
+  bool OnlyObserves() const {
+    if (!op_.Is("quantize_linear") && !op_.Is("dequantize_linear")) return false;
+    const auto unread = [&](const Value* result) { return result == op_.result() || result->users().empty(); };
+    const auto& results = op_.results();
+    return op_.attr("only_observer").AsBool() && std::all_of(results.begin(), results.end(), unread);
+  }
 
   Term MergedTranspose() {
     const Operation* inner = ProducerOf(In(op_, "x"), "transpose");

@@ -29,12 +29,15 @@ HWY_INLINE Vec Zeros() { return hn::Zero(Floats()); }
 HWY_INLINE Vec Load(const float* from) { return hn::LoadU(Floats(), from); }
 HWY_INLINE void Store(Vec value, float* to) { hn::StoreU(value, Floats(), to); }
 
-// These keep a NaN. On x86 it is the second operand's that survives Min and Max, and in scalar code neither's.
+// In x86's vectors, a NaN in the second operand of Min or Max survives.
+constexpr bool kMaxKeepsNan = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;
+
+// These keep a NaN.
 HWY_INLINE Vec AtLeast(Vec value, Vec low) {
-  return kLanes == 1 ? hn::IfThenElse(value < low, low, value) : hn::Max(low, value);
+  return kMaxKeepsNan ? hn::Max(low, value) : hn::IfThenElse(value < low, low, value);
 }
 HWY_INLINE Vec AtMost(Vec value, Vec high) {
-  return kLanes == 1 ? hn::IfThenElse(high < value, high, value) : hn::Min(high, value);
+  return kMaxKeepsNan ? hn::Min(high, value) : hn::IfThenElse(high < value, high, value);
 }
 HWY_INLINE Vec Clamp(Vec value, Vec low, Vec high) { return AtMost(AtLeast(value, low), high); }
 
