@@ -9,3 +9,10 @@ pirlift_library(pirlift_reference FOLDERS reference LINK pirlift_executor)
 # Plain loops become vector code only with these: -O2 skips those of unknown length, and those that choose between reals.
 target_compile_options(pirlift_reference PRIVATE -ftree-vectorize -fno-trapping-math)
 pirlift_library(pirlift_cpu FOLDERS cpu/passes cpu/ops LINK pirlift_executor pirlift_dense)
+
+# OpenCL and CUDA are loaded at run time. The host only records launches, so none of this is hot.
+find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
+pirlift_library(pirlift_xpu COLD FOLDERS xpu LINK pirlift_cpu pirlift_reference ${CMAKE_DL_LIBS})
+target_include_directories(pirlift_xpu SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+file(GLOB xpu_sources CONFIGURE_DEPENDS xpu/source/*.cl)
+pirlift_embed(pirlift_xpu XpuSources ${xpu_sources})

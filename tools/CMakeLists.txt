@@ -1,7 +1,7 @@
 # Every layer below the ways in.
 add_library(pirlift_core INTERFACE)
 target_link_libraries(pirlift_core INTERFACE pirlift_ir pirlift_ops pirlift_translator pirlift_converters pirlift_executor
-                      pirlift_reference pirlift_dense pirlift_cpu)
+                      pirlift_reference pirlift_dense pirlift_cpu pirlift_xpu)
 
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)

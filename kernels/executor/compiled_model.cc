@@ -12,18 +12,10 @@
 namespace pirlift {
 namespace {
 
-const DeviceTable kDevices = {{kReferenceDevice, [](Program& /*program*/, ThreadPool& /*pool*/) {}}};
+const DeviceTable kDevices = {{kReferenceDevice, [](Program&, const CompileOptions&, ThreadPool&) {}}};
 
-const DeviceEntry& GetDevice(const std::string& name) {
-  const DeviceEntry* device = DeviceTable::Find(name);
-  if (device != nullptr) return *device;
-  Strings known;
-  for (const DeviceEntry& entry : DeviceTable::All()) known.emplace_back(entry.name);
-  Fail("there is no device ", Quoted(name), Suggestion(name, known));
-}
-
-Program Optimized(Program program, const DeviceEntry& device, ThreadPool& pool) {
-  device.optimize(program, pool);
+Program Optimized(Program program, const CompileOptions& options, ThreadPool& pool) {
+  GetDevice(options.device).optimize(program, options, pool);
   std::vector<FusedKernel*> kernels;
   program.body().Walk([&](Operation& op) {
     if (op.payload()) kernels.push_back(static_cast<FusedKernel*>(op.payload().get()));
@@ -34,8 +26,8 @@ Program Optimized(Program program, const DeviceEntry& device, ThreadPool& pool) 
 
 // The program compiled for inputs of some types, which need not be the declared ones.
 struct Variant {
-  Variant(Program typed, const DeviceEntry& device, ThreadPool& pool)
-      : inputs(typed), program(Optimized(std::move(typed), device, pool)), plan(program, device.name) {}
+  Variant(Program typed, const CompileOptions& options, ThreadPool& pool)
+      : inputs(typed), program(Optimized(std::move(typed), options, pool)), plan(program, options.device) {}
 
   AcceptedInputs inputs;
   Program program;
@@ -45,14 +37,23 @@ struct Variant {
 
 }  // namespace
 
+const DeviceEntry& GetDevice(const std::string& name) {
+  const DeviceEntry* device = DeviceTable::Find(name.substr(0, name.find(':')));
+  if (device != nullptr && (device->numbered || device->name == name)) return *device;
+  Strings known;
+  for (const DeviceEntry& entry : DeviceTable::All()) known.emplace_back(entry.name);
+  Fail("there is no device ", Quoted(name), Suggestion(name, known));
+}
+
 class CompiledModel::Impl {
  public:
   Impl(Program source, const CompileOptions& options)
       : program(std::move(source)),
         inputs(program.inputs()),
-        device_(GetDevice(options.device)),
+        options_(options),
         pool_(options.threads > 0 ? options.threads : DefaultThreadCount()),
         retyper_(program) {
+    GetDevice(options.device);
     FailOnBlockers(RunBlockers(program), "run");
   }
 
@@ -65,7 +66,7 @@ class CompiledModel::Impl {
     }
     Program typed = retyper_.For(given);
     if (variants_.size() == kMostVariants) variants_.pop_back();
-    return variants_.emplace_front(std::make_shared<Variant>(std::move(typed), device_, pool_));
+    return variants_.emplace_front(std::make_shared<Variant>(std::move(typed), options_, pool_));
   }
 
   std::unique_ptr<Frame> BeginCall(Variant& variant) {
@@ -90,7 +91,7 @@ class CompiledModel::Impl {
   Recycler recycler;
 
  private:
-  const DeviceEntry& device_;
+  const CompileOptions options_;
   ThreadPool pool_;
   std::mutex mutex_;
   Retyper retyper_;

@@ -7,17 +7,21 @@
 
 namespace pirlift {
 
+struct CompileOptions {
+  std::string device = "cpu";  // NAME, or NAME:N to pick one of several
+  int threads = 0;             // 0 for as many as there are cores
+  bool no_fallback = false;    // an op that an accelerator would leave to the CPU is a blocker
+};
+
 // A device rewrites a program into the ops that it runs best. The reference device leaves it as it is.
 struct DeviceEntry {
   std::string_view name;
-  void (*optimize)(Program& program, ThreadPool& pool);
+  void (*optimize)(Program& program, const CompileOptions& options, ThreadPool& pool);
+  bool numbered = false;  // whether it takes ":N"
 };
 using DeviceTable = Table<DeviceEntry>;
-
-struct CompileOptions {
-  std::string device = "cpu";
-  int threads = 0;  // 0 for as many as there are cores
-};
+// Fails if there is none of that name.
+const DeviceEntry& GetDevice(const std::string& name);
 
 // A program ready to run on one device, at any sizes that its ops accept. Any number of threads may share it.
 class CompiledModel {

@@ -122,7 +122,7 @@ MemoryPlan PlanMemory(Program program) {
   plan.process = ProcessBytes(census.ops.contains("conv2d") || plan.weights > 4'000'000);
   if (CanCompile(program)) {
     ThreadPool pool(1);
-    DeviceTable::Find(CompileOptions().device)->optimize(program, pool);
+    GetDevice(CompileOptions().device).optimize(program, {}, pool);
   }
   Rehearsal rehearsal(plan);
   rehearsal.Play(program.body());

@@ -2,6 +2,8 @@
 #include <fstream>
 
 #include "absl/strings/str_format.h"
+#include "kernels/xpu/accelerator.h"
+#include "kernels/xpu/placement.h"
 #include "tools/cli/profile.h"
 #include "tools/cli/shared_flags.h"
 
@@ -22,6 +24,23 @@ double PeakMegabytes() {
   double kilobytes = 0;
   status >> kilobytes;
   return kilobytes / 1024;
+}
+
+// What one call asks of an accelerator, as JSON members or as a line of text.
+std::string AcceleratorUse(const CompiledModel& model, const NamedTensors& inputs, const std::string& device,
+                           bool json) {
+  if (!xpu::NamesAccelerator(device)) return "";
+  auto& [launches, uploads, downloads] = xpu::GetAccelerator(device).traffic();
+  launches = uploads = downloads = 0;
+  model.Run(inputs);
+  const std::pair<const char*, int64_t> counts[] = {{"launches", launches},
+                                                    {"uploads", uploads},
+                                                    {"downloads", downloads},
+                                                    {"fallbacks", std::ssize(xpu::Fallbacks(model.program()))}};
+  std::string text;
+  for (const auto& [name, count] : counts)
+    text += json ? Text(", ", Quoted(name), ": ", count) : Text(text.empty() ? "each call: " : ", ", name, ' ', count);
+  return json ? text : text + '\n';
 }
 
 class BenchCommand : public Command {
@@ -48,20 +67,23 @@ class BenchCommand : public Command {
     const double p99 = times[times.count() * 99 / 100];
     const double memory = PeakMegabytes();
 
+    const std::string use = AcceleratorUse(*model, inputs, device_.options.device, json_);
+
     Profile profile;
     if (profile_ || !trace_.empty()) Repeat([&] { return Milliseconds([&] { profile.Record(*model, inputs); }); });
     if (!trace_.empty()) profile.WriteTrace(trace_);
     if (json_) {
       Print(absl::StrFormat(
-          R"({"load_ms": %.3f, "first_ms": %.3f, "median_ms": %.4f, "p99_ms": %.4f, "peak_rss_mb": %.1f, "runs": %d%s})"
+          R"({"load_ms": %.3f, "first_ms": %.3f, "median_ms": %.4f, "p99_ms": %.4f, "peak_rss_mb": %.1f, "runs": %d%s%s})"
           "\n",
-          load, first, median, p99, memory, times.size(), profile_ ? R"(, "steps": )" + profile.ToJson() : ""));
+          load, first, median, p99, memory, times.size(), use, profile_ ? R"(, "steps": )" + profile.ToJson() : ""));
       return 0;
     }
     if (profile_) Print(profile.ToText(device_.options.threads));
     Print(absl::StrFormat(
         "load %.2f ms, first call %.2f ms, then %.3f ms (median of %d; least %.3f, p99 %.3f), peak memory %.0f MB\n",
         load, first, median, times.size(), times[0], p99, memory));
+    Print(use);
     return 0;
   }
 

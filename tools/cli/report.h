@@ -45,6 +45,7 @@ struct Report {
   Census census;
   std::optional<Costs> costs;  // nothing while sizes other than the batch's are open
   std::vector<Blocker> blockers;
+  std::optional<std::vector<std::string>> fallbacks;  // if an accelerator was asked about
   std::optional<std::vector<OpLine>> op_list;
 };
 

@@ -68,6 +68,7 @@ std::string Report::ToJson() const {
     for (const std::string& target : stops) json["blockers_by_target"][target].push_back(what);
   }
   if (!other_ranks.empty()) json["constraints_for_other_ranks"] = other_ranks;
+  if (fallbacks) json["fallbacks"] = *fallbacks;
   if (op_list) {
     Json& ops = json["ops"] = Json::array();
     for (const OpLine& line : *op_list) ops.push_back(OpJson(line));

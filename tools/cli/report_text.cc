@@ -79,6 +79,10 @@ std::string Report::ToText() const {
     for (const OpLine& line : *op_list) rows.push_back(OpRow(line));
     out += Section("In order", rows, "llrl");
   }
+  if (fallbacks) {
+    out += fallbacks->empty() ? "\nNo op falls back to the CPU\n" : "\nOps that fall back to the CPU\n";
+    for (const std::string& line : *fallbacks) out += Text("  ", line, '\n');
+  }
   std::vector<Strings> blocker_rows;
   for (const auto& [what, stops] : blockers) blocker_rows.push_back({absl::StrJoin(stops, ", ") + ':', what});
   return out + (blockers.empty() ? "\nNo blockers\n" : Section("Blockers", blocker_rows, "ll"));

@@ -21,7 +21,10 @@ LoadOptions ModelFlags::Options(LoadOptions::Weights weights) const {
 Program ModelFlags::Load(LoadOptions::Weights weights) const { return LoadProgram(model, Options(weights)); }
 
 std::vector<Flag> DeviceFlags::Flags() {
-  return {{"--device", "cpu (the default), or reference for the plain interpreter", &options.device},
+  return {{"--device", "cpu (the default), xpu or xpu:N for an accelerator, or reference for the plain interpreter",
+           &options.device},
+          {"--no-fallback", "Fail rather than run an op on the CPU because the accelerator has no kernel for it",
+           &options.no_fallback},
           {"--threads", "How many threads to use; all cores by default", &options.threads}};
 }
 

@@ -10,7 +10,7 @@
 namespace pirlift::cpu {
 namespace {
 
-void Optimize(Program& program, ThreadPool& pool) {
+void Optimize(Program& program, const CompileOptions& /*options*/, ThreadPool& pool) {
   FoldShapes(program);
   // Inference has recorded what the ops require, and the ops that replace them require no more.
   const Constraints::Conditional nothing_new(program.constraints());

@@ -1,0 +1,49 @@
+#include "ir/passes/common_subexpressions.h"
+#include "ir/passes/dead_code.h"
+#include "ir/passes/fold_batch_norm.h"
+#include "ir/passes/fold_shapes.h"
+#include "ir/passes/hoist_invariants.h"
+#include "ir/passes/identities.h"
+#include "kernels/cpu/passes/passes.h"
+#include "kernels/executor/compiled_model.h"
+#include "kernels/executor/fold_constants.h"
+#include "kernels/executor/thread_pool.h"
+#include "kernels/xpu/placement.h"
+#include "kernels/xpu/stretch.h"
+
+namespace pirlift::xpu {
+namespace {
+
+Placement SimplifyAndPlace(Program& program, ThreadPool& pool) {
+  FoldShapes(program);
+  // Inference has recorded what the ops require, and the ops that replace them require no more.
+  const Constraints::Conditional nothing_new(program.constraints());
+  const auto fold = [&](Program& folded) { FoldConstants(folded, pool); };
+  const std::function<void(Program&)> passes[] = {
+      cpu::MeasureInputsInstead, ApplyIdentities, fold, FoldBatchNorm, HoistInvariants, MergeCommonSubexpressions};
+  for (const auto& pass : passes) {
+    pass(program);
+    RemoveDeadCode(program);
+  }
+  return Placement(program);
+}
+
+void Optimize(Program& program, const CompileOptions& options, ThreadPool& pool) {
+  Accelerator& accelerator = GetAccelerator(options.device);
+  const Placement placement = SimplifyAndPlace(program, pool);
+  if (options.no_fallback) FailOnBlockers(placement.fallbacks, "run on xpu alone");
+  for (const std::vector<Operation*>& ops : placement.stretches) OutlineStretch(program, ops, accelerator);
+  RemoveDeadCode(program);
+}
+
+const DeviceTable kDevices = {{.name = "xpu", .optimize = Optimize, .numbered = true}};
+
+}  // namespace
+
+std::vector<std::string> Fallbacks(const Program& program) {
+  Program copy = program.Clone();
+  ThreadPool pool(1);
+  return SimplifyAndPlace(copy, pool).fallbacks;
+}
+
+}  // namespace pirlift::xpu
