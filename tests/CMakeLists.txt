@@ -10,12 +10,19 @@ function(pirlift_test name folder)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endfunction()
 
-foreach(folder ir translator kernels ops)
+foreach(folder ir translator kernels ops tools)
   pirlift_test(${folder}_test ${folder})
 endforeach()
+add_dependencies(tools_test pirlift)
+target_compile_definitions(tools_test PRIVATE PIRLIFT_BINARY="$<TARGET_FILE:pirlift>")
 
 # The vector kernels again, as narrower processors run them.
 foreach(simd baseline avx2)
   add_test(NAME kernels_test_${simd} COMMAND kernels_test --gtest_brief=1 --gtest_filter=Gemm*:Conv*:Epilogue*:Staircase*:RowFunctions*)
   set_tests_properties(kernels_test_${simd} PROPERTIES ENVIRONMENT PIRLIFT_SIMD=${simd})
 endforeach()
+
+# Kernels are cached in the build folder. PoCL would otherwise compile each one a second time, for its first launch.
+pirlift_test(xpu_test xpu)
+target_sources(xpu_test PRIVATE kernels/random_graph.cc ops/op_case.cc)
+set_tests_properties(xpu_test PROPERTIES ENVIRONMENT "PIRLIFT_CACHE=${CMAKE_CURRENT_BINARY_DIR};POCL_WORK_GROUP_SPECIALIZATION=0")

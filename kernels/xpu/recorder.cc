@@ -2,12 +2,8 @@
 
 #include <cstring>
 
-#include "ir/core/embedded.h"
 #include "kernels/xpu/drivers/driver.h"
-
-namespace pirlift {
-std::vector<EmbeddedFile> XpuSources();
-}
+#include "kernels/xpu/source/sources.h"
 
 namespace pirlift::xpu {
 namespace {

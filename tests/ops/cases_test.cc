@@ -1,9 +1,6 @@
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "kernels/executor/compiled_model.h"
 #include "tests/ops/op_case.h"
-#include "tools/testing/tensors.h"
 
 namespace pirlift::testing {
 namespace {
@@ -13,26 +10,8 @@ class Op : public ::testing::TestWithParam<size_t> {
   const OpCase& test_ = OpCases()[GetParam()];
 };
 
-void ExpectOutputs(const OpCase& test, const NamedTensors& outputs) {
-  for (const auto& [name, want] : test.expected) {
-    if (test.shape_only.Contains(name)) {
-      EXPECT_EQ(outputs.at(name).ToString(), want.ToString()) << name;
-    } else {
-      EXPECT_TRUE(Near(outputs.at(name), want, test.tolerance)) << name;
-    }
-  }
-}
-
 TEST_P(Op, Runs) {
-  for (const char* device : {"reference", "cpu"}) {
-    SCOPED_TRACE(device);
-    const auto run = [&] { return CompiledModel(test_.program.Translate(), {device}).Run(test_.inputs); };
-    if (test_.error.empty()) {
-      ExpectOutputs(test_, run());
-    } else {
-      EXPECT_THAT(run, ::testing::ThrowsMessage<Error>(::testing::HasSubstr(test_.error)));
-    }
-  }
+  for (const char* device : {"reference", "cpu"}) ExpectCaseHolds(test_, device);
 }
 
 INSTANTIATE_TEST_SUITE_P(Cases, Op, ::testing::Range<size_t>(0, OpCases().size()),

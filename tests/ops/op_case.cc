@@ -1,10 +1,13 @@
 #include "tests/ops/op_case.h"
 
+#include <gmock/gmock.h>
+
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "kernels/executor/compiled_model.h"
 #include "tools/testing/tensors.h"
 
 namespace pirlift::testing {
@@ -74,6 +77,16 @@ OpCase ReadCase(const Json& json, const std::string& family, int line) {
   return test;
 }
 
+void ExpectOutputs(const OpCase& test, const NamedTensors& outputs) {
+  for (const auto& [name, want] : test.expected) {
+    if (test.shape_only.Contains(name)) {
+      EXPECT_EQ(outputs.at(name).ToString(), want.ToString()) << name;
+    } else {
+      EXPECT_TRUE(Near(outputs.at(name), want, test.tolerance)) << name;
+    }
+  }
+}
+
 }  // namespace
 
 const std::vector<OpCase>& OpCases() {
@@ -89,6 +102,16 @@ const std::vector<OpCase>& OpCases() {
     return all;
   }();
   return cases;
+}
+
+void ExpectCaseHolds(const OpCase& test, const std::string& device) {
+  SCOPED_TRACE(device);
+  const auto run = [&] { return CompiledModel(test.program.Translate(), {device}).Run(test.inputs); };
+  if (test.error.empty()) {
+    ExpectOutputs(test, run());
+  } else {
+    EXPECT_THAT(run, ::testing::ThrowsMessage<Error>(::testing::HasSubstr(test.error)));
+  }
 }
 
 }  // namespace pirlift::testing

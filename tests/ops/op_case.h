@@ -22,4 +22,7 @@ struct OpCase {
 
 const std::vector<OpCase>& OpCases();
 
+// That `device` gives the outputs, or the error.
+void ExpectCaseHolds(const OpCase& test, const std::string& device);
+
 }  // namespace pirlift::testing

@@ -29,6 +29,13 @@ LoweringEntry Formula(std::string_view name, std::string_view reals, std::string
   return {name, record, integers.empty() ? Takes::kReals : Takes::kAll, MixedTypes};
 }
 
+void Divide(Lowering& op) {
+  if (IsFloat(op.Operand("x").dtype)) return op.Map("$0 / $1", {op.Operand("x"), op.Operand("y")});
+  const int64_t check = op.recorder().AddCheck([](int64_t /*number*/) { Fail("an integer is divided by zero"); });
+  op.Map("$1 == 0 ? (report(table, $2, 0), (i64)0) : $1 == -1 ? (i64)(0 - (u64)$0) : $0 / $1",
+         {op.Operand("x"), op.Operand("y"), op.recorder().Table({check}).Reshaped({})});
+}
+
 // A real that no integer holds becomes the lowest one, as on x86.
 void Cast(Lowering& op) {
   const DeviceTensor x = op.Operand("x");
@@ -107,7 +114,6 @@ const LoweringTable kLowerings = {
     Formula("add", "$0 + $1", "(u64)$0 + (u64)$1"),
     Formula("subtract", "$0 - $1", "(u64)$0 - (u64)$1"),
     Formula("multiply", "$0 * $1", "(u64)$0 * (u64)$1"),
-    Formula("divide", "$0 / $1"),
     Formula("elementwise_pow", "pow($0, (R)$1)"),
     Formula("maximum", "MAXIMUM($0, $1)", "MAXIMUM($0, $1)"),
     Formula("minimum", "MINIMUM($0, $1)", "MINIMUM($0, $1)"),
@@ -146,6 +152,7 @@ const LoweringTable kLowerings = {
     Formula("sigmoid", "1 / (1 + exp(-$0))"),
     Formula("silu", "$0 / (1 + exp(-$0))"),
     Formula("swish", "$0 / (1 + exp(-$0))"),
+    {"divide", Divide, Takes::kAll, MixedTypes},
     {"cast", Cast},
     {"full", Full},
     {"full_like", Full},

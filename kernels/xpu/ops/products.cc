@@ -176,8 +176,9 @@ void Solve(Lowering& op) {
   const int64_t n = sides.shape[-2];
   const DeviceTensor matrices = WorkingCopy(op, op.Operand("x"), sides.shape.Replaced(-1, n));
   const int64_t check = op.recorder().AddCheck([](int64_t /*number*/) { Fail("a matrix of x is singular"); });
-  op.recorder().Launch({"eliminate", sides.dtype, Product(sides.shape.Slice(0, -2))},
-                       {n, sides.shape[-1], matrices, sides, check});
+  const int64_t count = Product(sides.shape.Slice(0, -2));
+  op.recorder().Launch({"eliminate", sides.dtype, GroupsFor(count)},
+                       {count, n, sides.shape[-1], matrices, sides, check});
   Substitute(op, matrices, {}, sides);
 }
 
