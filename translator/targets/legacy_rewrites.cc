@@ -100,6 +100,22 @@ void RewriteArange(Rewrite& r) {
   if (changed) r.Replace(std::move(draft));
 }
 
+void RewriteReduceAs(Rewrite& r) {
+  const Term x = r.In("x");
+  const Term target = r.In("target");
+  const int64_t leading = x.rank() - target.rank();
+  Ints broadcast;
+  for (int64_t axis = 0; axis < target.rank(); ++axis) {
+    if (target.dim(axis).Is(1)) {
+      broadcast.push_back(axis);
+    } else if (!target.dim(axis).Is(x.dim(leading + axis))) {
+      Unsupported("which axes it sums is known only at run time");
+    }
+  }
+  const Term trailing = leading > 0 ? Sum(x, Iota(leading)) : x;
+  r.Set("out", Cast(broadcast.empty() ? trailing : Sum(trailing, broadcast, true), r.op().result()->type().dtype));
+}
+
 void RewriteSliceArrayDense(Rewrite& r) {
   const Term array = r.In("input");
   const Term index = Reshape(
@@ -129,6 +145,7 @@ const RewriteTable kRewrites = {
     ForLegacy("full", RewriteFull),
     ForLegacy("full_like", RewriteFullLike),
     ForLegacy("pow", RewritePow),
+    ForLegacy("reduce_as", RewriteReduceAs),
     ForLegacy("scale", RewriteScale),
     ForLegacy("shape64", RewriteShape64),
     ForLegacy("slice_array_dense", RewriteSliceArrayDense),
