@@ -25,10 +25,12 @@ Tensor MatchInput(const Tensor& tensor, const std::string& name, const Type& typ
 
 Tensor SeededTensor(const Type& type, const Ints& sizes, std::mt19937_64& random) {
   Reals values(Product(sizes));
+  // Two or three reals for each image are its size or its scale, which must be positive.
+  const double low = sizes.count() == 2 && (sizes[1] == 2 || sizes[1] == 3) ? 1 : -1;
   // Integers are mostly indices, and 0 and 1 are within every table.
   for (double& value : values) {
     const double unit = static_cast<double>(random() >> 11) * 0x1p-53;
-    value = IsFloat(type.dtype) || IsComplex(type.dtype) ? 2 * unit - 1 : std::round(unit);
+    value = IsFloat(type.dtype) || IsComplex(type.dtype) ? low + 2 * unit : std::round(unit);
   }
   Tensor tensor = Tensor::FromReals(type.dtype, sizes, values);
   Lod lod(type.lod.size(), {0, 1});
