@@ -33,9 +33,9 @@ void ExpandSoftmaxCrossEntropy(Expansion& e) {
   const Term x = e.In("input");
   const int64_t axis = e.Axis("axis", x.rank());
   const bool logits = e.Bool("use_softmax");
-  const Term log_probability = logits ? x.Op("log_softmax", {axis}) : Log(x);
+  const Term scores = logits ? x.Op("log_softmax", {axis}) : x;
   e.Set("softmax", logits ? x.Op("softmax", {axis}) : x);
-  const Term loss = CrossEntropy(log_probability, e.In("label"), e.Bool("soft_label"), axis, e.Int("ignore_index"));
+  const Term loss = CrossEntropy(scores, logits, e.In("label"), e.Bool("soft_label"), axis, e.Int("ignore_index"));
   e.Set("loss", WithLodOf(loss, x));
 }
 
@@ -247,14 +247,15 @@ Term HardLabels::OneHot(Term scores) const {
   return Cast(And(Equal(index, classes), counted), scores.dtype());
 }
 
-Term CrossEntropy(Term log_probability, Term label, bool soft_label, int64_t axis, int64_t ignore_index) {
+Term CrossEntropy(Term scores, bool are_logarithms, Term label, bool soft_label, int64_t axis, int64_t ignore_index) {
   constexpr double kLogOfZero = -1e20;  // finite, as in Paddle, so that a label of 0 cancels it
+  const auto logarithm = [&](Term score) { return Maximum(are_logarithms ? score : Log(score), kLogOfZero); };
   if (soft_label) {
-    RequireSameShape(log_probability, label, "the input and its soft labels");
-    return -Sum(Maximum(log_probability, kLogOfZero) * label, {axis}, true);
+    RequireSameShape(scores, label, "the input and its soft labels");
+    return -Sum(logarithm(scores) * label, {axis}, true);
   }
-  const HardLabels labels(log_probability, label, axis, ignore_index);
-  return Masked(-Maximum(labels.Pick(log_probability), kLogOfZero), labels.counted);
+  const HardLabels labels(scores, label, axis, ignore_index);
+  return Masked(-logarithm(labels.Pick(scores)), labels.counted);
 }
 
 Term SigmoidLossWeights(Term label, int64_t ignore_index, bool normalize) {

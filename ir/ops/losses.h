@@ -19,8 +19,8 @@ struct HardLabels {
   Term index;
 };
 
-// The cross entropy of `label` and the probabilities whose logarithms are given, with `axis` kept as a 1.
-Term CrossEntropy(Term log_probability, Term label, bool soft_label, int64_t axis, int64_t ignore_index);
+// The cross entropy of `label` and some probabilities or their logarithms, with `axis` kept as a 1.
+Term CrossEntropy(Term scores, bool are_logarithms, Term label, bool soft_label, int64_t axis, int64_t ignore_index);
 
 // A weight for each element of a sigmoid cross entropy: 0 if it is ignored, and else 1, or 1 over their count.
 Term SigmoidLossWeights(Term label, int64_t ignore_index, bool normalize);

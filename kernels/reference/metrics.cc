@@ -20,8 +20,10 @@ const int64_t* CountExamples(KernelContext& k, const std::string& stat, bool pos
   Ints batch(bins);
   const auto* x = k.Read<float>("x");
   const auto* labels = k.Read<int64_t>("label");
-  for (int64_t row = 0; row < k.In("x").dim(0); ++row) {
-    const float probability = x[(row + 1) * k.In("x").dim(1) - 1];
+  const int64_t rows = k.In("x").dim(0);
+  const int64_t classes = k.In("x").dim(1);
+  for (int64_t row = 0; row < rows; ++row) {
+    const float probability = x[(row + 1) * classes - 1];
     Require(probability >= 0 && probability <= 1, "a prediction must be from 0 to 1, not ", probability);
     if (positive ? labels[row] > 0 : labels[row] == 0) {
       ++batch[static_cast<int64_t>(probability * static_cast<float>(thresholds))];

@@ -67,9 +67,14 @@ class Generator {
   }
 
   Term Activation(Term x) {
-    const std::string name = OneOf<std::string>({"relu", "relu6", "hardswish", "hardsigmoid", "sigmoid", "swish",
-                                                 "tanh", "gelu", "leaky_relu", "abs", "prelu", "x*sigmoid", "clip"});
+    const std::string name =
+        OneOf<std::string>({"relu", "relu6", "hardswish", "hardsigmoid", "sigmoid", "swish", "tanh", "gelu",
+                            "leaky_relu", "abs", "prelu", "x*sigmoid", "clip", "masks"});
     if (name == "prelu") return x.Op(name, {Weight({Channels(x)})}, {{"mode", "channel"}});
+    if (name == "masks") {
+      const Term kept = (x > 0).Op("logical_and", {Weight({Channels(x), 1, 1}) < 0.5});
+      return Where(kept.Op("logical_not"), x * 0.25, x.Op("sin")) + Cast(x >= 1, DType::kF32) * (x - 1);
+    }
     if (name == "clip") return x * (x + 3).Op(name, {0, 6}) / 6;
     return name == "x*sigmoid" ? x * x.Op("sigmoid") : x.Op(name);
   }

@@ -19,7 +19,7 @@ Term InputLike(LegacyOp& op, std::string_view slot, std::string_view other) {
 void BindCrossEntropy(LegacyOp& op, bool soft_label) {
   const Term x = op.In("X");
   const Term label = op.In("Label");
-  const Term loss = CrossEntropy(Log(x), label, soft_label, x.rank() - 1, op.Int("ignore_index"));
+  const Term loss = CrossEntropy(x, false, label, soft_label, x.rank() - 1, op.Int("ignore_index"));
   op.Bind("Y", WithLodOf(label.rank() < x.rank() ? Squeeze(loss, {-1}) : loss, x));
 }
 

@@ -140,6 +140,13 @@ void ConvertSelectionGrad(LegacyOp& op) {
   BindGradient(op, slot, Slice(sums, 0, 1, INT64_MAX));
 }
 
+// Whole slices at a time, where the axis is known.
+void ConvertGatherGrad(LegacyOp& op) {
+  if (op.Has("Axis") || op.In("Index").rank() != 1) return ConvertSelectionGrad(op);
+  op.Ignore("overwrite");
+  op.Bind("X@GRAD", FullLike(op.In("X"), 0).Op("index_add", {op.In("Index"), OutGrad(op), op.Int("axis")}));
+}
+
 const ConverterTable kConverters = {
     {"view_grad", ConvertViewGrad},
     {"transpose_grad", ConvertTransposeGrad},
@@ -151,6 +158,7 @@ const ConverterTable kConverters = {
     {"pad_grad", ConvertPadGrad},
     {"pixel_shuffle_grad", ConvertPixelShuffleGrad},
     {"sequence_pool_grad", ConvertSequencePoolGrad},
+    {"gather_grad", ConvertGatherGrad},
     {"selection_grad", ConvertSelectionGrad},
 };
 

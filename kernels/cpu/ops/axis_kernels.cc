@@ -9,11 +9,14 @@ namespace {
 
 void Softmax(KernelContext& k) {
   const AxisSplit split(k.In("x").shape(), k.Int("axis"));
+  const bool logarithm = k.op_name() == "log_softmax";
+  if (logarithm && split.inner != 1) return RunReferenceKernel(k, DType::kF32);
   const auto* x = k.Read<float>("x");
   auto* out = k.Write<float>("out");
   if (split.inner == 1) {
     return k.ParallelFor(split.outer, 2 * split.size, [&](int64_t begin, int64_t end) {
-      SoftmaxRows(x + begin * split.size, out + begin * split.size, end - begin, split.size);
+      (logarithm ? LogSoftmaxRows : SoftmaxRows)(x + begin * split.size, out + begin * split.size, end - begin,
+                                                 split.size);
     });
   }
   constexpr int64_t kColumns = 256;
@@ -99,9 +102,8 @@ void Transpose(KernelContext& k) {
 }
 
 const KernelTable kKernels = {
-    {"softmax", {{DType::kF32, Softmax}}, "cpu"},
-    {"layer_norm", {{DType::kF32, LayerNorm}}, "cpu"},
-    {"argmax", {{DType::kF32, ArgMax}}, "cpu"},
+    {"softmax", {{DType::kF32, Softmax}}, "cpu"},      {"log_softmax", {{DType::kF32, Softmax}}, "cpu"},
+    {"layer_norm", {{DType::kF32, LayerNorm}}, "cpu"}, {"argmax", {{DType::kF32, ArgMax}}, "cpu"},
     {"transpose", {{DType::kF32, Transpose}}, "cpu"},
 };
 

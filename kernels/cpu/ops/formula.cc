@@ -23,6 +23,10 @@ HWY_INLINE void Map(float* out, int64_t count, Function function, Rows... rows) 
   for (; i < count; i += kLanes) StoreFirst(function(LoadFirst(rows + i, count - i)...), out + i, count - i);
 }
 
+HWY_INLINE Vec Equality(Vec x, Vec y) {
+  return hn::IfThenElseZero(hn::Or(x == y, hn::Abs(x - y) < Splat(1e-15F)), Splat(1));
+}
+
 void ActivateRow(const Instruction& instruction, const float* a, float* out, int64_t count) {
   constexpr int kVectors = 8;
   const Epilogue epilogue = {
@@ -72,6 +76,21 @@ void Apply(const Instruction& instruction, const float* a, const float* b, const
     case Code::kPrelu:
       return Map(
           out, count, [](Vec x, Vec y) HWY_ATTR { return hn::IfNegativeThenElse(x, x * y, x); }, a, b);
+    case Code::kLess:
+      return Map(
+          out, count, [](Vec x, Vec y) HWY_ATTR { return hn::IfThenElseZero(x < y, Splat(1)); }, a, b);
+    case Code::kLessOrEqual:
+      return Map(
+          out, count, [](Vec x, Vec y) HWY_ATTR { return hn::IfThenElseZero(x <= y, Splat(1)); }, a, b);
+    case Code::kEqual:
+      return Map(
+          out, count, [](Vec x, Vec y) HWY_ATTR { return Equality(x, y); }, a, b);
+    case Code::kNotEqual:
+      return Map(
+          out, count, [](Vec x, Vec y) HWY_ATTR { return Splat(1) - Equality(x, y); }, a, b);
+    case Code::kSelect:
+      return Map(
+          out, count, [](Vec x, Vec y, Vec z) HWY_ATTR { return hn::IfThenElse(x == Zeros(), z, y); }, a, b, c);
     case Code::kAffine:
       return Map(
           out, count, [&](Vec x) HWY_ATTR { return hn::MulAdd(x, alpha, beta); }, a);

@@ -18,10 +18,15 @@ struct Instruction {
     kMinimum,
     kMultiplyAdd,  // a * b + c
     kPrelu,        // a < 0 ? a * b : a
-    kAffine,       // a * alpha + beta
-    kActivate,     // `activation`, with its alpha and beta
-    kQuantize,     // clamp(a * alpha rounded to even, low, high) * beta
-    kFunction,     // `function`
+    kLess,         // comparisons give 1 or 0
+    kLessOrEqual,
+    kEqual,  // to within 1e-15, as in Paddle
+    kNotEqual,
+    kSelect,    // a != 0 ? b : c
+    kAffine,    // a * alpha + beta
+    kActivate,  // `activation`, with its alpha and beta
+    kQuantize,  // clamp(a * alpha rounded to even, low, high) * beta
+    kFunction,  // `function`
     kSqrt,
     kRsqrt,
     kAbs,

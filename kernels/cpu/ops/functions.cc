@@ -58,6 +58,7 @@ HWY_INLINE Vec Everywhere(Vec x) {
 HWY_INLINE Vec Floor(Vec x) { return hn::Floor(x); }
 HWY_INLINE Vec Ceil(Vec x) { return hn::Ceil(x); }
 HWY_INLINE Vec Trunc(Vec x) { return hn::Trunc(x); }
+HWY_INLINE Vec Sign(Vec x) { return hn::IfThenElse(hn::Abs(x) > Zeros(), hn::CopySign(Splat(1), x), x); }
 
 HWY_INLINE Vec Cosh(Floats /*tag*/, Vec x) {
   const Vec power = Exp(hn::Abs(x));
@@ -71,6 +72,7 @@ RowFunction FindRowFunction(std::string_view op) {
       {"floor", Row<Floor>},
       {"ceil", Row<Ceil>},
       {"trunc", Row<Trunc>},
+      {"sign", Row<Sign>},
       {"log", Row<Everywhere<hn::Log, kPositive, logf>>},
       {"log1p", Row<Everywhere<hn::Log1p, kAboveMinusOne, log1pf>>},
       {"expm1", Row<Everywhere<hn::Expm1, kExponents, expm1f>>},

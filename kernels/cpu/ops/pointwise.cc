@@ -26,18 +26,29 @@ RowWalk WalkOf(const Ints& shape, const Ints& repeats, const Ints& out_shape) {
 // How an operand's elements line up with the result's.
 class Source {
  public:
-  Source(const Ints& shape, const Ints& repeats, const Ints& out_shape)
-      : walk_(WalkOf(shape, repeats, out_shape)), size_(Product(shape)), total_(Product(out_shape)) {}
+  Source(DType dtype, const Ints& shape, const Ints& repeats, const Ints& out_shape)
+      : walk_(WalkOf(shape, repeats, out_shape)), size_(Product(shape)), total_(Product(out_shape)), dtype_(dtype) {}
+
+  // An operand that is broadcast is converted beforehand, and any other a tile at a time.
+  const void* Data(OperandTensors operands, int64_t index) const {
+    if (size_ == total_ || dtype_ == DType::kF32) return operands[index].bytes();
+    return operands.context.Read<float>("x", operands.first + index);
+  }
 
   // What all of a task's tiles share. An operand that simply repeats is laid out once, a period longer than a tile.
-  float* Begin(const float* data, Scratch& scratch) const {
-    if (size_ == total_) return nullptr;
+  float* Begin(const void* data, Scratch& scratch) const {
+    if (size_ == total_) return dtype_ == DType::kF32 ? nullptr : scratch.Floats(kTile);
     float* buffer = scratch.Floats(2 * kTile);
-    if (IsShortCycle()) Copy(data, 0, std::min(total_, kTile + size_), buffer);
+    if (IsShortCycle()) Copy(static_cast<const float*>(data), 0, std::min(total_, kTile + size_), buffer);
     return buffer;
   }
 
-  const float* Tile(const float* data, int64_t begin, int64_t count, float* buffer) const {
+  const float* Tile(const void* elements, int64_t begin, int64_t count, float* buffer) const {
+    if (size_ == total_ && dtype_ != DType::kF32) {
+      ConvertElements(dtype_, static_cast<const char*>(elements) + begin * SizeOf(dtype_), DType::kF32, buffer, count);
+      return buffer;
+    }
+    const auto* data = static_cast<const float*>(elements);
     if (size_ == total_) return data + begin;
     if (IsShortCycle()) return buffer + begin % size_;
     if (IsCycle() && begin % size_ + count <= size_) return data + begin % size_;
@@ -63,6 +74,7 @@ class Source {
   RowWalk walk_;
   int64_t size_;
   int64_t total_;
+  DType dtype_;
 };
 
 }  // namespace
@@ -74,7 +86,7 @@ class Pointwise::Tiles final : public Producer::Launch {
     total_ = Product(shape);
     columns_ = shape.empty() ? 1 : shape.back();
     for (int i = 0; i < formula.repeats_.size(); ++i)
-      sources_.emplace_back(ToSizes(operands[i].shape), formula.repeats_[i], shape);
+      sources_.emplace_back(operands[i].dtype, ToSizes(operands[i].shape), formula.repeats_[i], shape);
     for (const Instruction& instruction : formula.instructions_) {
       const bool slow =
           instruction.activation > Activation::kHardSigmoid || instruction.code >= Instruction::Code::kFunction;
@@ -83,8 +95,8 @@ class Pointwise::Tiles final : public Producer::Launch {
   }
 
   void Run(OperandTensors operands, Rows out) const override {
-    std::array<const float*, kMostValues> data;
-    for (int i = 0; i < sources_.size(); ++i) data[i] = operands[i].data<float>();
+    std::array<const void*, kMostValues> data;
+    for (int i = 0; i < sources_.size(); ++i) data[i] = sources_[i].Data(operands, i);
     // Tasks meet at cache lines.
     operands.context.ParallelFor(CeilDiv(total_, kLineFloats), kLineFloats * cost_ / 4,
                                  [&](int64_t begin, int64_t end) {
@@ -93,7 +105,7 @@ class Pointwise::Tiles final : public Producer::Launch {
   }
 
  private:
-  void RunRange(const float* const* data, int64_t begin, int64_t end, Rows out) const {
+  void RunRange(const void* const* data, int64_t begin, int64_t end, Rows out) const {
     const std::vector<Instruction>& instructions = formula_.instructions_;
     const auto count = static_cast<int>(sources_.size());
     Scratch scratch;

@@ -9,6 +9,7 @@
 namespace pirlift::cpu {
 
 // A chain of elementwise ops over broadcast operands, in one pass over memory. With no instructions it is a copy.
+// Operands of any type are read as float32.
 class Pointwise final : public Producer {
  public:
   static constexpr int kMostValues = 48;

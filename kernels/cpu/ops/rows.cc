@@ -176,6 +176,20 @@ void SoftmaxRows(const float* x, float* out, int64_t rows, int64_t columns) {
   }
 }
 
+void LogSoftmaxRows(const float* x, float* out, int64_t rows, int64_t columns) {
+  const Vec least = Splat(-64);  // Paddle's floor on the distance from the maximum
+  for (int64_t row = 0; row < rows; ++row, x += columns, out += columns) {
+    const Vec most = MaxOfRow(x, columns);
+    const auto exponents = PIRLIFT_VECTOR_BODY { return AtLeast(LoadFirst(x + at, lanes) - most, least); };
+    Vec sum = Zeros();
+    ForVectors(
+        columns, PIRLIFT_VECTOR_BODY { sum += KeepFirst(Exp(exponents(at, lanes)), lanes, Zeros()); });
+    const Vec total = Splat(std::log(hn::GetLane(SumOfAll(sum))));
+    ForVectors(
+        columns, PIRLIFT_VECTOR_BODY { StoreFirst(exponents(at, lanes) - total, out + at, lanes); });
+  }
+}
+
 void SoftmaxColumns(const float* x, float* out, int64_t rows, int64_t columns, int64_t stride) {
   ForVectors(
       columns, PIRLIFT_VECTOR_BODY {
@@ -261,6 +275,9 @@ void BlendPixels(const float* row, const BlendTaps* taps, int64_t pixels, int64_
 }
 void SoftmaxRows(const float* x, float* out, int64_t rows, int64_t columns) {
   PIRLIFT_SIMD(SoftmaxRows)(x, out, rows, columns);
+}
+void LogSoftmaxRows(const float* x, float* out, int64_t rows, int64_t columns) {
+  PIRLIFT_SIMD(LogSoftmaxRows)(x, out, rows, columns);
 }
 void SoftmaxColumns(const float* x, float* out, int64_t rows, int64_t columns, int64_t stride) {
   PIRLIFT_SIMD(SoftmaxColumns)(x, out, rows, columns, stride);

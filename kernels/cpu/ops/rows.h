@@ -40,6 +40,7 @@ void BlendPixels(const float* row, const BlendTaps* taps, int64_t pixels, int64_
 
 // Over each of `rows` contiguous rows; `out` may be `x`.
 void SoftmaxRows(const float* x, float* out, int64_t rows, int64_t columns);
+void LogSoftmaxRows(const float* x, float* out, int64_t rows, int64_t columns);
 // Down each column of rows that are `stride` apart.
 void SoftmaxColumns(const float* x, float* out, int64_t rows, int64_t columns, int64_t stride);
 // `scale` and `bias` may be null.

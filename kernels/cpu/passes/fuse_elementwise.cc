@@ -42,11 +42,12 @@ bool IsSmaller(const Type& part, const Type& whole) {
 class Chain {
  public:
   Chain(const Program& program, Operation& root) : program_(program), ops_{&root} {
-    // Each op has two operands at most, and gives one value.
+    int64_t values = MostValuesOf(root);
     for (int64_t i = 0; i < ops_.count(); ++i) {
       for (const Value* operand : TensorsOf(*ops_[i])) {
-        if (3 * (ops_.count() + 1) <= Pointwise::kMostValues && Joins(operand, root))
-          ops_.push_back(operand->producer());
+        if (!Joins(operand, root) || values + MostValuesOf(*operand->producer()) > Pointwise::kMostValues) continue;
+        ops_.push_back(operand->producer());
+        values += MostValuesOf(*ops_.back()) - 1;  // its result was counted as an operand
       }
     }
     // The first operand gives the result its LoD.
@@ -75,6 +76,8 @@ class Chain {
  private:
   static Values TensorsOf(const Operation& op) { return RepeatsOf(op) ? Values() : op.operands(); }
 
+  static int64_t MostValuesOf(const Operation& op) { return op.operands().count() + 1; }
+
   bool Joins(const Value* value, const Operation& root) const {
     Operation* op = value->producer();
     if (op == nullptr || &op->block() != &root.block() || ops_.Contains(op)) return false;
@@ -100,7 +103,7 @@ class Chain {
     if (numbers_.contains(value)) return numbers_.at(value);
     Instruction instruction = *InstructionFor(*op);
     AbsorbScalars(program_, *op, instruction);
-    for (int* read : {&instruction.a, &instruction.b}) {
+    for (int* read : {&instruction.a, &instruction.b, &instruction.c}) {
       if (*read >= 0) *read = Lower(op->operands()[*read]);
     }
     instructions_.push_back(instruction);
@@ -140,7 +143,9 @@ void FuseElementwiseOps(Program& program) {
   });
   std::vector<Operation*> roots;
   program.body().Walk([&](Operation& op) {
-    if (InstructionFor(op) || RepeatsOf(op)) roots.push_back(&op);
+    // A formula gives float32, and a cast of numbers gains nothing from being one by itself.
+    const bool only_converts = op.Is("cast") && op.operand("x")->type().dtype != DType::kBool;
+    if ((InstructionFor(op) || RepeatsOf(op)) && IsF32(op.result()) && !only_converts) roots.push_back(&op);
   });
   std::unordered_set<const Operation*> fused;
   for (auto root = roots.rbegin(); root != roots.rend(); ++root) {

@@ -51,6 +51,29 @@ std::optional<Instruction> WithoutAttributes(const std::string& name) {
   return function == nullptr ? std::nullopt : std::optional(Instruction{.code = Code::kFunction, .function = function});
 }
 
+bool IsBool(const Value* value) { return value->type().dtype == DType::kBool; }
+
+// For the ops that give bools or read other types than float32, which a formula converts as it reads them.
+std::optional<Instruction> WithOtherTypes(const Operation& op) {
+  static const std::map<std::string_view, Instruction> comparisons = {
+      {"less_than", {Code::kLess, 0, 1}},    {"less_equal", {Code::kLessOrEqual, 0, 1}},
+      {"greater_than", {Code::kLess, 1, 0}}, {"greater_equal", {Code::kLessOrEqual, 1, 0}},
+      {"equal", {Code::kEqual, 0, 1}},       {"not_equal", {Code::kNotEqual, 0, 1}},
+  };
+  const Values operands = op.operands();
+  // A formula takes its LoD from the operand that it reads first, and these ops may not.
+  const auto is_plain = [](const Value* value) { return value->type().is_tensor() && value->type().lod.empty(); };
+  if (!std::ranges::all_of(operands, is_plain)) return std::nullopt;
+  if (comparisons.contains(op.name()) && std::ranges::all_of(operands, IsF32)) return comparisons.at(op.name());
+  if (op.Is("cast") && IsF32(op.result())) return Affine(1, -0.0);
+  if (op.Is("where") && IsBool(operands[0]) && IsF32(operands[1]) && IsF32(operands[2]))
+    return Instruction{Code::kSelect, 0, 1, 2};
+  if (!std::ranges::all_of(operands, IsBool)) return std::nullopt;
+  if (op.Is("logical_not")) return Affine(-1, 1);
+  if (op.Is("logical_and")) return WithoutAttributes("minimum");
+  return op.Is("logical_or") ? WithoutAttributes("maximum") : std::nullopt;
+}
+
 // The slopes must broadcast as any other operand does.
 bool IsPlainPrelu(const Operation& op) {
   const Type& slopes = op.operand("alpha")->type();
@@ -101,7 +124,9 @@ std::optional<Instruction> Merged(const Instruction& first, const Instruction& s
 
 std::optional<Instruction> InstructionFor(const Operation& op) {
   const Values operands = op.operands();
-  if (op.schema().rule == nullptr || operands.empty() || !IsF32(operands[0])) return std::nullopt;
+  if (op.schema().rule == nullptr || operands.empty()) return std::nullopt;
+  if (const std::optional<Instruction> mixed = WithOtherTypes(op)) return mixed;
+  if (!IsF32(operands[0])) return std::nullopt;
   if (op.Is("quantize_linear") || op.Is("dequantize_linear")) return Quantization(op);
   if (!std::all_of(operands.begin(), operands.end(), IsF32)) return std::nullopt;
   if (op.Is("prelu")) return IsPlainPrelu(op) ? std::optional(Instruction{Code::kPrelu, 0, 1}) : std::nullopt;

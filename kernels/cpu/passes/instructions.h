@@ -7,8 +7,8 @@
 
 namespace pirlift::cpu {
 
-// The instruction that does what `op` does to float32 tensors, if there is one. Its `a` and `b` number the op's
-// operands.
+// The instruction that does what `op` does to float32 tensors, if there is one. Its `a`, `b` and `c` number the
+// op's operands. Within a formula, a bool is the float 1 or 0.
 std::optional<Instruction> InstructionFor(const Operation& op);
 
 // The same for an instruction that reads one tensor, with constant scalars among the op's operands made part of it.
