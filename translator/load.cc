@@ -4,10 +4,8 @@
 #include "ir/passes/input_shapes.h"
 #include "translator/files/file_kind.h"
 #include "translator/files/locate.h"
-#include "translator/files/mapped_file.h"
 #include "translator/legacy/translator.h"
 #include "translator/pir/reader.h"
-#include "translator/weights/stored_weights.h"
 
 namespace pirlift {
 namespace {
@@ -18,13 +16,14 @@ namespace fs = std::filesystem;
 class WeightSource {
  public:
   WeightSource(const fs::path& model, const LoadOptions& options) : options_(options) {
+    if (options.read_weights) return;
     const fs::path folder = model.has_parent_path() ? model.parent_path() : ".";
     path_ = options.params.empty() ? FindCombinedWeights(model).value_or(folder) : options.params;
   }
 
   Program::Weights Read(const DeclaredWeights& declared) const {
     if (options_.weights == LoadOptions::Weights::kNone || (declared.empty() && options_.params.empty())) return {};
-    return ReadStoredWeights(path_, declared);
+    return options_.read_weights ? options_.read_weights(declared) : ReadStoredWeights(path_, declared);
   }
 
   void Finish(Program& program) const {
@@ -91,9 +90,9 @@ Program ReadText(const fs::path& path, std::string_view bytes, const WeightSourc
 }
 
 // Nothing if the declared sizes do not work, which may be why the caller gave others.
-std::optional<Program> AsDeclared(const fs::path& path) {
+std::optional<Program> AsDeclared(const MappedFile& file) {
   try {
-    return LoadProgram(path, {.weights = LoadOptions::Weights::kNone});
+    return LoadProgram(file, {.weights = LoadOptions::Weights::kNone});
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -102,8 +101,11 @@ std::optional<Program> AsDeclared(const fs::path& path) {
 }  // namespace
 
 Program LoadProgram(const fs::path& model, const LoadOptions& options) {
-  const fs::path path = LocateModel(model);
-  const MappedFile file(path);
+  return LoadProgram(MappedFile(LocateModel(model)), options);
+}
+
+Program LoadProgram(const MappedFile& file, const LoadOptions& options) {
+  const fs::path& path = file.path();
   if (const std::optional<std::string> foreign = DescribeForeignFile(file.bytes()))
     Fail(Quoted(path.string()), " is ", *foreign);
   const WeightSource source(path, options);
@@ -113,13 +115,13 @@ Program LoadProgram(const fs::path& model, const LoadOptions& options) {
     program = read(path, file.bytes(), source, options);
   } catch (const Error&) {
     // The rule that a requested size breaks says more than the op that trips over it.
-    if (const auto declared = options.shapes.empty() ? std::nullopt : AsDeclared(path)) {
+    if (const auto declared = options.shapes.empty() ? std::nullopt : AsDeclared(file)) {
       CheckRequestedSizes(*declared, options.shapes);
     }
     throw;
   }
   if (std::ranges::any_of(options.shapes, [](const ShapeRequest& request) { return !IsStatic(request.shape); })) {
-    if (const std::optional<Program> declared = AsDeclared(path)) RequireDeclaredSizesFit(program, *declared);
+    if (const std::optional<Program> declared = AsDeclared(file)) RequireDeclaredSizesFit(program, *declared);
   }
   program.origin().path = path.string();
   if (options.prune) options.prune(program);

@@ -13,27 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Encoded {
-  std::string program;
-  Program::Weights weights;
-};
-
 std::string Write(LegalProgram& legal) {
   return legal.release == Release::kPaddle26 ? WriteLegacy(legal) : WritePir(legal);
-}
-
-Encoded Encode(const Program& program, const fs::path& path, std::optional<Release> wanted) {
-  if (path.extension() == ".dot") return {PrintDot(program)};
-  if (path.extension() == ".pir") return {PrintProgram(program), program.weights()};
-  const bool legacy = path.extension() == ".pdmodel";
-  Require(legacy || path.extension() == ".json", "the output ", Quoted(path.string()),
-          " must end in .json (PIR), .pdmodel (legacy), .pir (text) or .dot");
-  const Release release = wanted.value_or(legacy ? Release::kPaddle26 : Release::kPaddle30);
-  Require(legacy || release != Release::kPaddle26, "Paddle 2.6 cannot load PIR; name the output .pdmodel");
-  LegalProgram legal = Legalize(program, legacy ? Release::kPaddle26 : release);
-  std::string bytes = Write(legal);
-  FailOnBlockers(legal.blockers, Text("be written for ", NameOf(legal.release)));
-  return {std::move(bytes), std::move(legal.program.weights())};
 }
 
 bool AlreadyHolds(const fs::path& file, const Program::Weights& weights) {
@@ -55,12 +36,26 @@ void RequireReplaceable(const fs::path& path, const SaveOptions& options) {
 
 }  // namespace
 
+EncodedProgram EncodeProgram(const Program& program, const fs::path& path, std::optional<Release> wanted) {
+  if (path.extension() == ".dot") return {PrintDot(program)};
+  if (path.extension() == ".pir") return {PrintProgram(program), program.weights()};
+  const bool legacy = path.extension() == ".pdmodel";
+  Require(legacy || path.extension() == ".json", "the output ", Quoted(path.string()),
+          " must end in .json (PIR), .pdmodel (legacy), .pir (text) or .dot");
+  const Release release = wanted.value_or(legacy ? Release::kPaddle26 : Release::kPaddle30);
+  Require(legacy || release != Release::kPaddle26, "Paddle 2.6 cannot load PIR; name the output .pdmodel");
+  LegalProgram legal = Legalize(program, legacy ? Release::kPaddle26 : release);
+  std::string bytes = Write(legal);
+  FailOnBlockers(legal.blockers, Text("be written for ", NameOf(legal.release)));
+  return {std::move(bytes), std::move(legal.program.weights())};
+}
+
 void SaveProgram(const Program& program, const fs::path& path, const SaveOptions& options) {
   const Origin& origin = program.origin();
   Require(!IsSameFile(path, origin.path) && !IsSameFile(path, origin.weights_path), "the output ",
           Quoted(path.string()), " is the input itself; choose another name");
   RequireReplaceable(path, options);
-  const Encoded encoded = Encode(program, path, options.release);
+  const EncodedProgram encoded = EncodeProgram(program, path, options.release);
   OutputFile program_file(path);
   program_file.Write(encoded.program);
   program_file.Close();

@@ -1,5 +1,6 @@
 #include "ir/core/schema.h"
 
+#include "ir/core/additions.h"
 #include "ir/core/error.h"
 #include "ir/core/table_index.h"
 #include "proto/tables.pb.h"
@@ -80,6 +81,7 @@ std::string OpSchema::FullName() const {
 }
 
 const OpSchema* FindSchema(std::string_view name) {
+  if (name.starts_with(kCustomDialect)) return Additions<OpSchema>::Find(name);
   if (name.starts_with(kDefaultDialect)) name.remove_prefix(kDefaultDialect.size());
   return Schemas().Find(name);
 }

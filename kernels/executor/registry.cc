@@ -1,6 +1,7 @@
 #include "kernels/executor/registry.h"
 
 #include "absl/container/flat_hash_map.h"
+#include "ir/core/additions.h"
 
 namespace pirlift {
 namespace {
@@ -14,6 +15,7 @@ DType Wider(DType dtype) {
 }
 
 const KernelEntry* FindEntry(std::string_view op, std::string_view device) {
+  if (op.starts_with(kCustomDialect)) return device == kReferenceDevice ? Additions<KernelEntry>::Find(op) : nullptr;
   static const auto index = [] {
     absl::flat_hash_map<std::pair<std::string_view, std::string_view>, const KernelEntry*> entries;
     entries.reserve(KernelTable::All().size());

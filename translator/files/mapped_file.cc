@@ -14,7 +14,13 @@
 
 namespace pirlift {
 
-MappedFile::MappedFile(const std::filesystem::path& path) {
+MappedFile::MappedFile(std::filesystem::path name, std::string bytes) : path_(std::move(name)) {
+  const auto kept = std::make_shared<std::string>(std::move(bytes));
+  bytes_ = *kept;
+  owner_ = kept;
+}
+
+MappedFile::MappedFile(const std::filesystem::path& path) : path_(path) {
   const auto fail = [&] {
     const std::string reason = std::generic_category().message(errno);
     Fail("cannot read ", Quoted(path.string()), ": ", reason);

@@ -1,5 +1,6 @@
 #include "translator/legacy/mapping.h"
 
+#include "ir/core/additions.h"
 #include "ir/core/error.h"
 #include "ir/core/table_index.h"
 #include "proto/tables.pb.h"
@@ -63,7 +64,10 @@ const Mapping::Attr* Mapping::FindAttr(std::string_view name) const {
   return found == attrs.end() ? nullptr : &*found;
 }
 
-const Mapping* FindMapping(std::string_view legacy_type) { return Mappings().Find(legacy_type); }
+const Mapping* FindMapping(std::string_view legacy_type) {
+  const Mapping* built_in = Mappings().Find(legacy_type);
+  return built_in != nullptr ? built_in : Additions<Mapping>::Find(legacy_type);
+}
 
 std::vector<const Mapping*> AllMappings() { return Mappings().All(); }
 

@@ -1,5 +1,6 @@
 #include "translator/legacy/op_writer.h"
 
+#include "ir/core/additions.h"
 #include "translator/targets/file_values.h"
 #include "translator/targets/in_place.h"
 
@@ -7,6 +8,7 @@ namespace pirlift {
 namespace {
 
 const Mapping* FindWayBack(const std::string& op) {
+  if (op.starts_with(kCustomDialect)) return FindMapping(op.substr(kCustomDialect.size()));
   static const auto by_op = [] {
     std::unordered_map<std::string, const Mapping*> index;
     for (const Mapping* mapping : AllMappings()) {

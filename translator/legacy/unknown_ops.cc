@@ -64,7 +64,7 @@ std::string_view WhyOpCannotRun(std::string_view type) {
       return category.reason;
     }
   }
-  return "pirlift does not know this op; if it is a custom op, its code is in a library that only Paddle can load";
+  return "pirlift does not know this op; if it is a custom op, register it through the C++ API";
 }
 
 }  // namespace pirlift

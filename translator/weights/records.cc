@@ -3,7 +3,6 @@
 #include "proto/framework.pb.h"
 #include "translator/files/byte_reader.h"
 #include "translator/files/file_kind.h"
-#include "translator/files/mapped_file.h"
 
 namespace pirlift {
 namespace {
@@ -54,29 +53,32 @@ void RequireRecords(const std::filesystem::path& path, std::string_view bytes) {
 
 }  // namespace
 
-std::vector<Tensor> ReadTensorRecords(const std::filesystem::path& path) {
-  const MappedFile file(path);
-  RequireRecords(path, file.bytes());
+std::vector<Tensor> ReadTensorRecords(const MappedFile& file) {
+  RequireRecords(file.path(), file.bytes());
   std::vector<Tensor> tensors;
   try {
     for (ByteReader reader(file.bytes()); !reader.done();) tensors.push_back(ReadRecord(reader, file));
   } catch (const Error& error) {
-    throw error.At(Text(Quoted(path.string()), ", weight ", tensors.size() + 1));
+    throw error.At(Text(Quoted(file.path().string()), ", weight ", tensors.size() + 1));
   }
   return tensors;
 }
 
-void WriteTensorRecord(const Tensor& tensor, OutputFile& file) {
-  file.Write(BytesOf(kRecordVersion) + BytesOf<uint64_t>(tensor.lod().size()));
+std::string RecordHeader(const Tensor& tensor) {
+  std::string header = BytesOf(kRecordVersion) + BytesOf<uint64_t>(tensor.lod().size());
   for (const Ints& offsets : tensor.lod()) {
-    file.Write(BytesOf<uint64_t>(offsets.size() * sizeof(int64_t)));
-    for (const int64_t offset : offsets) file.Write(BytesOf(offset));
+    header += BytesOf<uint64_t>(offsets.size() * sizeof(int64_t));
+    for (const int64_t offset : offsets) header += BytesOf(offset);
   }
   wire::TensorDesc desc;
   desc.set_data_type(CodeOf(tensor.dtype()));
   desc.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
   const std::string encoded = desc.SerializeAsString();
-  file.Write(BytesOf(kRecordVersion) + BytesOf<uint32_t>(encoded.size()) + encoded);
+  return header + BytesOf(kRecordVersion) + BytesOf<uint32_t>(encoded.size()) + encoded;
+}
+
+void WriteTensorRecord(const Tensor& tensor, OutputFile& file) {
+  file.Write(RecordHeader(tensor));
   file.Write({reinterpret_cast<const char*>(tensor.bytes()), static_cast<size_t>(tensor.byte_size())});
 }
 

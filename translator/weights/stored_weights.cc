@@ -26,21 +26,6 @@ void CheckFits(const Tensor& tensor, const std::string& name, const DeclaredWeig
   }
 }
 
-Program::Weights ReadCombined(const fs::path& file, const DeclaredWeights& declared) {
-  std::vector<Tensor> records = ReadTensorRecords(file);
-  if (records.size() != declared.size()) {
-    Fail("the weights in ", Quoted(file.string()), " do not fit the program: it declares ", declared.size(),
-         " and the file holds ", records.size(), kAdvice);
-  }
-  Program::Weights weights;
-  auto record = records.begin();
-  for (const auto& [name, type] : declared) {
-    CheckFits(*record, name, type, file);
-    weights.emplace_hint(weights.end(), name, std::move(*record++));
-  }
-  return weights;
-}
-
 // A name may hold slashes, but must not lead out of the folder.
 std::optional<fs::path> FileOfVariable(const fs::path& folder, const std::string& name) {
   const fs::path relative = fs::path(name).lexically_normal();
@@ -53,7 +38,8 @@ Program::Weights ReadSeparate(const fs::path& folder, const DeclaredWeights& dec
   for (const auto& [name, type] : declared) {
     const std::optional<fs::path> file = FileOfVariable(folder, name);
     std::error_code ignored;
-    if (file && fs::is_regular_file(*file, ignored)) weights.merge(ReadCombined(*file, {{name, type}}));
+    if (file && fs::is_regular_file(*file, ignored))
+      weights.merge(ReadCombinedWeights(MappedFile(*file), {{name, type}}));
   }
   return weights;
 }
@@ -69,9 +55,26 @@ std::optional<fs::path> FindCombinedWeights(const fs::path& model) {
   return std::nullopt;
 }
 
+Program::Weights ReadCombinedWeights(const MappedFile& combined, const DeclaredWeights& declared) {
+  const fs::path& file = combined.path();
+  std::vector<Tensor> records = ReadTensorRecords(combined);
+  if (records.size() != declared.size()) {
+    Fail("the weights in ", Quoted(file.string()), " do not fit the program: it declares ", declared.size(),
+         " and the file holds ", records.size(), kAdvice);
+  }
+  Program::Weights weights;
+  auto record = records.begin();
+  for (const auto& [name, type] : declared) {
+    CheckFits(*record, name, type, file);
+    weights.emplace_hint(weights.end(), name, std::move(*record++));
+  }
+  return weights;
+}
+
 Program::Weights ReadStoredWeights(const fs::path& source, const DeclaredWeights& declared) {
   std::error_code ignored;
-  return fs::is_directory(source, ignored) ? ReadSeparate(source, declared) : ReadCombined(source, declared);
+  return fs::is_directory(source, ignored) ? ReadSeparate(source, declared)
+                                           : ReadCombinedWeights(MappedFile(source), declared);
 }
 
 void WriteStoredWeights(const fs::path& target, const Program::Weights& weights,

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "ir/core/program.h"
+#include "translator/files/mapped_file.h"
 
 namespace pirlift {
 
@@ -24,6 +25,7 @@ std::optional<std::filesystem::path> FindCombinedWeights(const std::filesystem::
 // `source` is a combined file, or a folder with a file for each variable, of which any may be absent. Fails if what is
 // there is not what the program declares.
 Program::Weights ReadStoredWeights(const std::filesystem::path& source, const DeclaredWeights& declared);
+Program::Weights ReadCombinedWeights(const MappedFile& combined, const DeclaredWeights& declared);
 
 // Writes a combined file, or a file for each variable if `target` is a folder or ends in a slash. `check` sees each
 // path before anything is replaced, and throws to refuse it.
