@@ -15,5 +15,13 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 option(PIRLIFT_WERROR "Treat compiler warnings as errors" OFF)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -fno-math-errno
                     $<$<BOOL:${PIRLIFT_WERROR}>:-Werror>)
+
+set(PIRLIFT_SANITIZE "" CACHE STRING "Clang's sanitizers to build with, such as address,undefined,fuzzer-no-link")
+if(PIRLIFT_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG -gline-tables-only")
+  add_compile_options(-fsanitize=${PIRLIFT_SANITIZE} -fno-sanitize-recover=all -fno-sanitize=vptr,function)
+  add_link_options(-fsanitize=${PIRLIFT_SANITIZE})
+endif()
+
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${PROJECT_BINARY_DIR})

@@ -1,4 +1,7 @@
 pirlift_library(pirlift_executor FOLDERS executor LINK pirlift_ir Threads::Threads)
+if(PIRLIFT_SANITIZE MATCHES address)
+  set_source_files_properties(executor/arena.cc PROPERTIES COMPILE_DEFINITIONS PIRLIFT_SANITIZED SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 # Highway's headers only: see cpu/simd/target.h.
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)

@@ -5,6 +5,7 @@
 #include <new>
 #include <utility>
 
+#include "ir/core/budget.h"
 #include "ir/core/tensor.h"
 
 namespace pirlift {
@@ -65,10 +66,14 @@ Recycler::Scope::~Scope() { current = outer_; }
 Recycler::Recycler() : shelf_(std::make_shared<Shelf>()) {}
 
 std::shared_ptr<void> Recycler::Allocate(int64_t bytes) {
-  if (current == nullptr || bytes < kLargeBytes) return std::move(Block(bytes).memory);
+  Budget::Charge charge(bytes);
+  if (current == nullptr || bytes < kLargeBytes) {
+    return {Block(bytes).memory.release(), [charge = std::move(charge)](void* memory) { Release()(memory); }};
+  }
   Blocks taken = current->shelf_->Take(bytes);
   void* memory = taken.front().memory.get();
-  return {memory, [taken = std::move(taken), home = std::weak_ptr(current->shelf_)](void*) mutable {
+  return {memory,
+          [taken = std::move(taken), charge = std::move(charge), home = std::weak_ptr(current->shelf_)](void*) mutable {
             if (const std::shared_ptr<Shelf> shelf = home.lock()) shelf->Put(taken);
           }};
 }

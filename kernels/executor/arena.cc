@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "ir/core/budget.h"
+#include "ir/core/recycler.h"
 #include "ir/core/tensor.h"
 
 namespace pirlift {
@@ -76,12 +78,18 @@ Arena::Arena() = default;
 Arena::~Arena() = default;
 
 std::shared_ptr<void> Arena::Allocate(int64_t bytes) {
+#ifdef PIRLIFT_SANITIZED
+  // AddressSanitizer sees an overrun only of a block that the heap gave.
+  return Recycler::Allocate(bytes);
+#endif
+  Budget::Charge charge(bytes);
   for (size_t i = 0;; ++i) {
     if (i == chunks_.size()) chunks_.push_back(std::make_unique<Chunk>(std::max(kChunkBytes, Padded(bytes))));
     Chunk* chunk = chunks_[i].get();
     const int64_t offset = chunk->layout.Allocate(bytes, chunk->capacity);
-    if (offset >= 0)
-      return {chunk->base + offset, [chunk, offset, bytes](void*) { chunk->layout.Free(offset, bytes); }};
+    if (offset < 0) continue;
+    return {chunk->base + offset,
+            [chunk, offset, bytes, charge = std::move(charge)](void*) { chunk->layout.Free(offset, bytes); }};
   }
 }
 

@@ -3,6 +3,7 @@
 #include <deque>
 #include <mutex>
 
+#include "ir/core/budget.h"
 #include "ir/core/recycler.h"
 #include "kernels/executor/inputs.h"
 #include "kernels/executor/registry.h"
@@ -57,6 +58,8 @@ class CompiledModel::Impl {
     FailOnBlockers(RunBlockers(program), "run");
   }
 
+  Budget NewBudget() const { return {options_.max_memory, options_.timeout}; }
+
   // Fails, before any kernel runs, if the sizes break a rule of the model's.
   std::shared_ptr<Variant> VariantFor(const std::vector<Tensor>& given) {
     constexpr size_t kMostVariants = 3;
@@ -64,6 +67,8 @@ class CompiledModel::Impl {
     for (const std::shared_ptr<Variant>& variant : variants_) {
       if (variant->inputs.Accepts(given)) return variant;
     }
+    const Budget budget = NewBudget();
+    const Budget::Scope limited(&budget);
     Program typed = retyper_.For(given);
     if (variants_.size() == kMostVariants) variants_.pop_back();
     return variants_.emplace_front(std::make_shared<Variant>(std::move(typed), options_, pool_));
@@ -111,6 +116,8 @@ NamedTensors CompiledModel::Run(const NamedTensors& inputs, const RunOptions& op
   std::vector<Tensor> matched = MatchInputs(impl_->inputs, inputs);
   const std::shared_ptr<Variant> variant = impl_->VariantFor(matched);
   std::unique_ptr<Frame> frame = impl_->BeginCall(*variant);
+  const Budget budget = impl_->NewBudget();
+  const Budget::Scope limited(&budget);
   const Recycler::Scope recycling(impl_->recycler);
   NamedTensors outputs = Interpret(variant->plan, *frame, std::move(matched), options);
   impl_->EndCall(*variant, std::move(frame));

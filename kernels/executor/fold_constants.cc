@@ -1,5 +1,6 @@
 #include "kernels/executor/fold_constants.h"
 
+#include "ir/core/budget.h"
 #include "ir/core/builder.h"
 #include "ir/passes/literals.h"
 #include "kernels/executor/step_runner.h"
@@ -30,10 +31,12 @@ void Fold(Operation& op, Program& program, ThreadPool& pool) {
     if (IsStatic(result->type().shape)) growth += ByteSize(result->type().dtype, ToSizes(result->type().shape));
   }
   if (growth > kMaxGrowthBytes) return;
+  Budget::RequireTime();
   std::vector<Tensor> folded;
   try {
     folded = Evaluate(op, operands, pool);
   } catch (const Error&) {
+    Budget::RequireTime();
     return;  // It may be in a branch that never runs; if it does run, it fails then.
   }
   Builder builder(program, op);

@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "ir/core/budget.h"
+
 namespace pirlift {
 namespace {
 
@@ -20,6 +22,7 @@ class Interpreter {
   void Run(const Sequence& sequence, std::vector<Tensor>& yielded) {
     for (const Step& step : sequence.steps) {
       try {
+        if (timed_) Budget::RequireTime();
         RunStep(step, yielded);
       } catch (const Error& error) {
         throw error.At(step.op->Describe());
@@ -85,6 +88,7 @@ class Interpreter {
 
   Frame& frame_;
   const RunOptions& options_;
+  const bool timed_ = Budget::IsTimed();
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "kernels/executor/kernel.h"
 
+#include "ir/core/budget.h"
 #include "kernels/executor/step_runner.h"
 #include "kernels/executor/thread_pool.h"
 
@@ -98,7 +99,10 @@ void KernelContext::ParallelFor(int64_t count, int64_t cost, FunctionRef<void(in
   constexpr double kTaskCost = 8192;
   constexpr int64_t kTasksPerThread = 4;
   const double worth = static_cast<double>(count) * static_cast<double>(cost) / kTaskCost;
-  const int64_t most = pool().size() == 1 ? 1 : std::min(count, pool().size() * kTasksPerThread);
+  // The time is looked at between tasks, so a call with a timeout has many.
+  constexpr int64_t kTimedTasks = 4096;
+  const int64_t usual = pool().size() == 1 ? 1 : pool().size() * kTasksPerThread;
+  const int64_t most = std::min(count, Budget::IsTimed() ? kTimedTasks : usual);
   const auto tasks = static_cast<int64_t>(std::min(worth, static_cast<double>(most)));
   if (tasks > 1) {
     pool().Run(tasks, [&](int64_t task, int /*worker*/) { body(count * task / tasks, count * (task + 1) / tasks); });

@@ -1,13 +1,11 @@
 #include "kernels/executor/thread_pool.h"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <exception>
-#include <fstream>
 #include <limits>
 #include <optional>
 #include <system_error>
@@ -15,6 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "ir/core/budget.h"
+#include "ir/core/machine.h"
 #include "kernels/executor/denormals.h"
 
 namespace pirlift {
@@ -103,6 +103,7 @@ class Team {
     for (int64_t worker = 0; worker < size; ++worker) shares_[worker].Assign(boundary(worker), boundary(worker + 1));
     body_ = &body;
     flushes_denormals_ = DenormalMode::Flushes();
+    budget_ = Budget::Current();
     failed_.store(false, std::memory_order_relaxed);
     members_ |= kOpen;
     Announce();
@@ -129,10 +130,14 @@ class Team {
 
   void Work(int worker) {
     const DenormalMode mode(flushes_denormals_);
+    const Budget::Scope limited(budget_);
     try {
       for (size_t i = 0; i < shares_.size(); ++i) {
         Share& share = shares_[(worker + i) % shares_.size()];
-        while (const std::optional<int64_t> task = share.Take(/*from_front=*/i == 0)) (*body_)(*task, worker);
+        while (const std::optional<int64_t> task = share.Take(/*from_front=*/i == 0)) {
+          Budget::RequireTime();
+          (*body_)(*task, worker);
+        }
       }
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
@@ -147,22 +152,11 @@ class Team {
   std::atomic<bool> failed_ = false;
   bool flushes_denormals_ = false;
   const Body* body_ = nullptr;
+  const Budget* budget_ = nullptr;
   std::exception_ptr failure_;
   std::vector<Share> shares_;
   std::vector<std::thread> threads_;
 };
-
-// The control group's CPU quota in whole cores, under version 2 or 1.
-std::optional<int64_t> QuotaCores() {
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  if (quota <= 0 || period <= 0) return std::nullopt;
-  return (quota + period - 1) / period;
-}
 
 }  // namespace
 
@@ -188,7 +182,10 @@ ThreadPool::~ThreadPool() = default;
 void ThreadPool::Run(int64_t tasks, Body body) {
   const bool worth_sharing = size_ > 1 && tasks > 1 && tasks <= std::numeric_limits<uint32_t>::max();
   if (!worth_sharing || state_->claim.exchange(ForkGeneration()) == ForkGeneration()) {
-    for (int64_t task = 0; task < tasks; ++task) body(task, 0);
+    for (int64_t task = 0; task < tasks; ++task) {
+      Budget::RequireTime();
+      body(task, 0);
+    }
     return;
   }
   state_->DropInheritedTeam();
@@ -198,11 +195,6 @@ void ThreadPool::Run(int64_t tasks, Body body) {
   if (failure) std::rethrow_exception(failure);
 }
 
-int DefaultThreadCount() {
-  cpu_set_t allowed;
-  const int64_t cores =
-      sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency();
-  return static_cast<int>(std::max<int64_t>(std::min(cores, QuotaCores().value_or(cores)), 1));
-}
+int DefaultThreadCount() { return UsableCores(); }
 
 }  // namespace pirlift

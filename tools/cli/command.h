@@ -14,7 +14,8 @@ namespace pirlift {
 struct Flag {
   std::string names;  // "-o,--output", or a bare word for a positional argument
   std::string help;
-  std::variant<bool*, int*, double*, std::string*, std::vector<std::string>*> target;
+  // An int64_t is a size in bytes, which may have a unit.
+  std::variant<bool*, int*, int64_t*, double*, std::string*, std::vector<std::string>*> target;
   bool required = false;
 };
 

@@ -14,6 +14,10 @@ void AddFlag(CLI::App& app, const Flag& flag) {
   const auto add = [&]<class T>(T* target) {
     if constexpr (std::is_same_v<T, bool>) {
       return app.add_flag(flag.names, *target, flag.help);
+    } else if constexpr (std::is_same_v<T, int64_t>) {
+      return app.add_option(flag.names, *target, flag.help)
+          ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+          ->type_name("SIZE");
     } else {
       return app.add_option(flag.names, *target, flag.help)->allow_extra_args(false);
     }
