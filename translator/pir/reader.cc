@@ -2,9 +2,11 @@
 
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "ir/ops/terms.h"
 #include "ir/passes/dead_code.h"
 #include "ir/shape/inference.h"
+#include "ir/shape/regions.h"
 #include "translator/pir/variables.h"
 #include "translator/targets/rewrite.h"
 
@@ -292,23 +294,45 @@ class Reader {
     return ids;
   }
 
+  // Adds the values from outside `block` that its ops read.
+  void CollectOuterReads(const PirBlock& block, Values& values) const {
+    for (const PirOp& op : block.ops) {
+      for (const PirId operand : op.operands) {
+        for (const PirId variable : variables_.Of(operand)) {
+          if (const Binding* binding = Find(variable)) values = std::move(values) + binding->values;
+        }
+      }
+      for (const PirBlock& region : op.regions) CollectOuterReads(region, values);
+    }
+  }
+
   // Its arguments, which go by `arg_ids`, must be there already.
   void ReadRegion(const PirBlock& source, Block& region, const List<PirId>& arg_ids, const List<PirId>& outer_writes) {
-    Block& outer = builder_.block();
+    Values outer = region.args();
+    CollectOuterReads(source, outer);
+    const int block_index = blocks_;
+    // Whether a failure at these sizes matters is decided when the finished op is inferred.
+    VisitRegion(outer, program_.constraints(), [&] {
+      while (!region.ops().empty()) region.ops().back().Erase();
+      blocks_ = block_index;
+      ReadInScope(source, region, arg_ids, outer_writes);
+    });
+  }
+
+  void ReadInScope(const PirBlock& source, Block& region, const List<PirId>& arg_ids, const List<PirId>& outer_writes) {
     const Location location = builder_.location();
+    const absl::Cleanup leave = [&, &outer = builder_.block()] {
+      scopes_.pop_back();
+      builder_.MoveTo(outer);
+    };
     builder_.MoveTo(region);
     scopes_.emplace_back();
     for (int64_t i = 0; i < arg_ids.count(); ++i) Bind(arg_ids[i], Values{region.args()[i]});
-    {
-      const Constraints::Conditional may_not_run(program_.constraints());
-      ReadOps(source);
-    }
+    ReadOps(source);
     builder_.set_location(location);
     const bool yields = !source.ops.empty() && source.ops.back().name == "cf.yield";
     builder_.Insert(
         OpDraft("cf.yield", {ReadEach((yields ? source.ops.back().operands : List<PirId>()) + outer_writes)}));
-    scopes_.pop_back();
-    builder_.MoveTo(outer);
   }
 
   void FinishRegionOp(Operation& op, const List<PirId>& result_ids) {

@@ -75,5 +75,23 @@ TEST(PirReader, CarriesAnOuterVariableThatALoopOverwrites) {
   EXPECT_THAT(RunPlainly(ReadPir(document), inputs).at("y").ToReals(), ElementsAre(24));
 }
 
+TEST(PirReader, ReadsABranchThatCannotRunAtTheDeclaredSizes) {
+  const PirType three{PirType::Kind::kTensor, DType::kF32, {3}};
+  const PirType two{PirType::Kind::kTensor, DType::kF32, {2}};
+  const PirType flag{PirType::Kind::kTensor, DType::kBool, {1}};
+  const PirBlock mismatched{{}, {{"add", {1, 2}, {}, {{4, three}}}, {"cf.yield", {4}}}};
+  const PirBlock doubled{{}, {{"add", {1, 1}, {}, {{5, three}}}, {"cf.yield", {5}}}};
+  const PirDocument document{1,
+                             {{},
+                              {{"data", {}, {{"name", "x"}}, {{1, three}}},
+                               {"data", {}, {{"name", "y"}}, {{2, two}}},
+                               {"data", {}, {{"name", "c"}}, {{3, flag}}},
+                               {"if", {3}, {}, {{6, three}}, false, {mismatched, doubled}},
+                               {"fetch", {6}, {{"name", "z"}, {"col", 0}}, {{7, three}}}}}};
+  const NamedTensors inputs = {
+      {"x", ParseTensor("f32[3] 1 2 3")}, {"y", ParseTensor("f32[2] 0 0")}, {"c", ParseTensor("bool[1] 0")}};
+  EXPECT_THAT(RunPlainly(ReadPir(document), inputs).at("z").ToReals(), ElementsAre(2, 4, 6));
+}
+
 }  // namespace
 }  // namespace pirlift
