@@ -55,6 +55,8 @@ class CompiledModel::Impl {
         pool_(options.threads > 0 ? options.threads : DefaultThreadCount()),
         retyper_(program) {
     GetDevice(options.device);
+    Require(options.precision == "f32" || options.precision == "tf32", "the precision must be f32 or tf32, not ",
+            Quoted(options.precision));
     FailOnBlockers(RunBlockers(program), "run");
   }
 

@@ -12,8 +12,9 @@ struct CompileOptions {
   int threads = 0;             // 0 for as many as there are cores
   bool no_fallback = false;    // an op that an accelerator would leave to the CPU is a blocker
   // Each call, and the preparing for it, fails with Error::Kind::kExhausted past these; see docs/limits.md.
-  int64_t max_memory = 0;  // in bytes; 0 for the machine's memory, or its container's
-  double timeout = 0;      // in seconds; 0 for none
+  int64_t max_memory = 0;         // in bytes; 0 for the machine's memory, or its container's
+  double timeout = 0;             // in seconds; 0 for none
+  std::string precision = "f32";  // or tf32, which lets a GPU round the operands of products to 11 bits
 };
 
 // A device rewrites a program into the ops that it runs best. The reference device leaves it as it is.

@@ -25,6 +25,8 @@ std::vector<Flag> DeviceFlags::Flags() {
            &options.device},
           {"--no-fallback", "Fail rather than run an op on the CPU because the accelerator has no kernel for it",
            &options.no_fallback},
+          {"--precision", "f32 (the default), or tf32 to let a GPU round the operands of products to 11 bits",
+           &options.precision},
           {"--threads", "How many threads to use; all cores by default", &options.threads},
           {"--max-memory", "Fail rather than hold more than this in tensors, such as 512M or 4G", &options.max_memory},
           {"--timeout", "Fail if one run of the model takes more than this many seconds", &options.timeout}};

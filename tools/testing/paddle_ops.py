@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-os.environ["FLAGS_enable_pir_api"] = "0"
+os.environ["FLAGS_enable_pir_api"] = "0"  # noqa: SIM112 (Paddle spells it so)
 paddle = importlib.import_module("paddle")
 if paddle.__version__.startswith("1."):
     base = importlib.import_module("paddle.fluid")
