@@ -49,18 +49,36 @@ void WriteEntry(const fs::path& path, const std::string& binary) {
   fs::remove(temporary, ignored);
 }
 
+// Never destroyed: a vendor's library may already have shut down by then.
+template <auto kFindDevices>
+const std::vector<Accelerator*>& Found() {
+  static const auto* const found = [] {
+    auto drivers = kFindDevices();
+    auto* all = new std::vector<Accelerator*>;
+    for (auto& driver : drivers) all->push_back(new Accelerator(std::move(driver), CacheFolder()));
+    return all;
+  }();
+  return *found;
+}
+
 }  // namespace
 
 void* Accelerator::Kernel(const std::string& source) {
-  const std::lock_guard lock(mutex_);
-  const auto known = kernels_.find(source);
-  return known != kernels_.end() ? known->second : kernels_.emplace(source, LoadOrCompile(source)).first->second;
+  std::unique_lock lock(mutex_);
+  Entry& entry = kernels_[source];
+  lock.unlock();
+  const std::lock_guard compiling(entry.mutex);
+  if (entry.kernel == nullptr) entry.kernel = LoadOrCompile(source);
+  return entry.kernel;
 }
 
 std::vector<std::string> Accelerator::Sources() {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> sources;
-  for (const auto& [source, kernel] : kernels_) sources.push_back(source);
+  for (auto& [source, entry] : kernels_) {
+    const std::lock_guard compiling(entry.mutex);
+    if (entry.kernel != nullptr) sources.push_back(source);
+  }
   return sources;
 }
 
@@ -76,25 +94,21 @@ void* Accelerator::LoadOrCompile(const std::string& source) {
   return kernel;
 }
 
-const Accelerators& FindAccelerators() {
-  // Never destroyed: a vendor's library may already have shut down by then.
-  static const Accelerators* const accelerators = [] {
-    auto* all = new Accelerators;
-    for (const auto& [api, find] : {std::pair("OpenCL", &FindOpenClDevices), std::pair("CUDA", &FindCudaDevices)}) {
-      try {
-        for (auto& driver : find())
-          all->found.push_back(std::make_unique<Accelerator>(std::move(driver), CacheFolder()));
-      } catch (const Error& error) {
-        all->missing.push_back(Text(api, ": ", error.what()));
-      }
+Accelerators FindAccelerators(size_t enough) {
+  Accelerators all;
+  for (const auto& [api, find] :
+       {std::pair("CUDA", &Found<FindCudaDevices>), std::pair("OpenCL", &Found<FindOpenClDevices>)}) {
+    try {
+      if (all.found.size() < enough) std::ranges::copy(find(), std::back_inserter(all.found));
+    } catch (const Error& error) {
+      all.missing.push_back(Text(api, ": ", error.what()));
     }
-    return all;
-  }();
-  return *accelerators;
+  }
+  return all;
 }
 
 Accelerator& GetAccelerator(std::string_view device) {
-  const auto& [found, missing] = FindAccelerators();
+  const auto [found, missing] = FindAccelerators(device == "xpu" || device == "xpu:0" ? 1 : SIZE_MAX);
   if (found.empty()) Unsupported("there is no accelerator (", missing.at(0), "; ", missing.at(1), ')');
   if (device == "xpu") return *found[0];
   for (size_t i = 0; i < found.size(); ++i) {

@@ -33,20 +33,27 @@ class Accelerator {
   std::vector<std::string> Sources();
 
  private:
+  // Threads compile different kernels side by side.
+  struct Entry {
+    std::mutex mutex;
+    void* kernel = nullptr;
+  };
+
   void* LoadOrCompile(const std::string& source);
 
   std::unique_ptr<Driver> driver_;
   std::filesystem::path cache_;
   Traffic traffic_;
   std::mutex mutex_;
-  std::map<std::string, void*> kernels_;
+  std::map<std::string, Entry> kernels_;
 };
 
 struct Accelerators {
-  std::vector<std::unique_ptr<Accelerator>> found;  // OpenCL's, with GPUs first, and then CUDA's
-  std::vector<std::string> missing;                 // why a driver found none
+  std::vector<Accelerator*> found;   // CUDA's, and then OpenCL's with GPUs first
+  std::vector<std::string> missing;  // why a driver found none
 };
-const Accelerators& FindAccelerators();
+// Starting a driver is slow, so it stops once it has `enough`.
+Accelerators FindAccelerators(size_t enough = SIZE_MAX);
 
 inline bool NamesAccelerator(std::string_view device) { return device == "xpu" || device.starts_with("xpu:"); }
 // "xpu:N", or "xpu" for the first. Fails with what is missing.

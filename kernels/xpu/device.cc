@@ -20,7 +20,8 @@ Placement SimplifyAndPlace(Program& program, ThreadPool& pool) {
   const Constraints::Conditional nothing_new(program.constraints());
   const auto fold = [&](Program& folded) { FoldConstants(folded, pool); };
   const std::function<void(Program&)> passes[] = {
-      cpu::MeasureInputsInstead, ApplyIdentities, fold, FoldBatchNorm, HoistInvariants, MergeCommonSubexpressions};
+      cpu::MeasureInputsInstead, ApplyIdentities, fold, FoldBatchNorm, HoistInvariants, MergeCommonSubexpressions,
+      cpu::MakeChannelsLast,     ApplyIdentities, fold};
   for (const auto& pass : passes) {
     pass(program);
     RemoveDeadCode(program);
@@ -32,7 +33,9 @@ void Optimize(Program& program, const CompileOptions& options, ThreadPool& pool)
   Accelerator& accelerator = GetAccelerator(options.device);
   const Placement placement = SimplifyAndPlace(program, pool);
   if (options.no_fallback) FailOnBlockers(placement.fallbacks, "run on xpu alone");
-  for (const std::vector<Operation*>& ops : placement.stretches) OutlineStretch(program, ops, accelerator);
+  const Capabilities device = accelerator.driver().capabilities();
+  const Target target = {device, device.tf32 && options.precision == "tf32"};
+  for (const std::vector<Operation*>& ops : placement.stretches) OutlineStretch(program, ops, accelerator, target);
   RemoveDeadCode(program);
 }
 

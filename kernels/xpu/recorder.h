@@ -8,6 +8,7 @@
 
 #include "kernels/executor/arena.h"
 #include "kernels/reference/support/strided.h"
+#include "kernels/xpu/drivers/driver.h"
 
 namespace pirlift::xpu {
 
@@ -19,6 +20,7 @@ struct Place {
   Space space = Space::kArena;
   int64_t offset = -1;  // -1 while the elements exist only as `variable` of the open chain
   int variable = -1;
+  bool taps_first = false;  // a filter that is stored with its last two axes first
 };
 
 struct DeviceTensor {
@@ -46,13 +48,28 @@ DType ComputeType(DType dtype);
 // The groups that give each of `items` a lane.
 int64_t GroupsFor(int64_t items);
 
+// Of a window that Recorder::WindowOf made.
+inline int64_t RankOfWindow(const DeviceTensor& window) { return window.size() / 2 - 1; }
+
+// A line of kernel text that defines a macro.
+template <class... Parts>
+std::string Define(std::string_view name, const Parts&... value) {
+  return Text("#define ", name, ' ', value..., '\n');
+}
+
+// What kernels may use.
+struct Target {
+  Capabilities device;
+  bool tf32 = false;
+};
+
 // The first words of the table, as source/prelude.cl has them.
 enum TableHeader : uint8_t { kFailedCheck, kRefusedNumber, kSeed, kHeaderWords };
 
 struct Recording {
   struct Step {
     std::string source;
-    int64_t groups;
+    Grid grid;
     int64_t arguments;  // an offset in the table
   };
   // Throws the error for a number that a kernel refused.
@@ -69,11 +86,15 @@ struct Recording {
 class Recorder {
  public:
   struct Kernel {
-    std::string_view name;  // of a file in source/
-    DType dtype;            // T is what this is computed in
-    int64_t groups;
-    std::string_view defines;
+    std::vector<std::string_view> files;  // of source/
+    DType dtype;                          // T is what this is computed in
+    Grid grid;
+    std::string defines;
+    int items = 1;  // how many results a lane hands to `finish` at a time
   };
+
+  explicit Recorder(const Target& target) : target_(target) {}
+  const Target& target() const { return target_; }
 
   DeviceTensor Allocate(DType dtype, const Ints& shape);
   // These live in the table.
@@ -87,40 +108,50 @@ class Recorder {
   int64_t NewRandomStream();
 
   void Launch(const Kernel& kernel, const Words& arguments);
-  // For a kernel that hands each element of its float32 result to `finish`, and whose first argument is for that. It is
+  // For a kernel that hands each element of its result to `finish`, and whose first argument is for that. It is
   // launched along with the elementwise ops that follow it.
   DeviceTensor Produce(const Kernel& kernel, const Ints& shape, Words arguments);
   // `formula` is an expression of the operands $0 to $9, broadcast to `shape`, of the flat position i, and of the
   // result's compute type R.
   DeviceTensor Map(DType dtype, const Ints& shape, std::string_view formula, const std::vector<DeviceTensor>& operands);
+  // `x` with its axes in another order, which costs no launch if it is still in a chain.
+  DeviceTensor Transpose(const DeviceTensor& x, const Ints& order);
+  void Copy(const Ints& shape, const DeviceTensor& x, const Window& from, const DeviceTensor& out, const Window& to);
 
   // Tensors that are still referred to have their places afterwards.
   Recording Finish();
 
  private:
-  // Elementwise ops over the same count of elements, which become one launch.
+  // Elementwise ops over the same count of elements, which become one launch. Its `finish` has arrays p0, p1... of
+  // where in a tensor each item is: p0 is the kernel's own order, and each transposition adds another.
   struct Chain {
     struct Variable {
       std::weak_ptr<Place> place;
       DType dtype;
+      int position;
     };
 
     Kernel kernel;
     Words kernel_arguments;
     int64_t count;
     std::vector<Variable> variables;
+    int positions = 1;
+    std::string declarations;
+    std::string loads;
     std::string statements;
-    Words operands;  // the statements' `e`
+    Words operands;  // the text's `e`
   };
 
   void OpenChain(const Kernel& kernel, int64_t count, Words arguments);
-  DeviceTensor AddVariable(DType dtype, const Ints& shape);
-  std::string ReadInChain(const DeviceTensor& operand, const Ints& shape);
+  DeviceTensor AddVariable(DType dtype, const Ints& shape, std::string_view expression, int position);
+  std::string ReadInChain(const DeviceTensor& operand, const Ints& shape, int position);
+  std::string Located(const Ints& shape, const Window& window, int position);
   void CloseChain();
   std::shared_ptr<Place> NewPlace(int64_t bytes);
   DeviceTensor TableOfWords(const Words& words);
   void AddStep(const Kernel& kernel, const std::string& generated, const Words& arguments);
 
+  Target target_;
   ArenaLayout layout_;
   Recording recording_;
   int64_t random_streams_ = 0;

@@ -13,6 +13,46 @@ namespace {
 // Drivers refuse empty buffers.
 Buffer AllocateSome(Driver& driver, int64_t bytes) { return driver.Allocate(std::max(bytes, Tensor::kAlignment)); }
 
+// Moves each op that can join a chain to just after the last op that it needs.
+std::vector<Operation*> InChainOrder(const std::vector<Operation*>& ops) {
+  std::vector<std::vector<Operation*>> chains;
+  std::unordered_map<const Operation*, int64_t> chain_of;
+  for (Operation* op : ops) {
+    int64_t chain = -1;
+    if (op->schema().Has(Trait::kElementwise) || op->schema().Has(Trait::kView) || op->Is("transpose")) {
+      for (const Value* operand : op->operands()) {
+        if (chain_of.contains(operand->producer())) chain = std::max(chain, chain_of.at(operand->producer()));
+      }
+    }
+    if (chain < 0) {
+      chain = std::ssize(chains);
+      chains.emplace_back();
+    }
+    chains[chain_of[op] = chain].push_back(op);
+  }
+  std::vector<Operation*> ordered;
+  for (const std::vector<Operation*>& chain : chains) ordered.insert(ordered.end(), chain.begin(), chain.end());
+  return ordered;
+}
+
+bool IsOnlyAFilter(const Value* value) {
+  return std::ranges::all_of(value->users(), [&](const Operation* user) {
+    return user->schema().FindParam("filter") >= 0 && user->operands()[0] != value;
+  });
+}
+
+Tensor WithTapsFirst(const Tensor& filter) {
+  const int64_t taps = filter.dim(2) * filter.dim(3);
+  if (taps == 1 || filter.size() == 0) return filter;
+  const int64_t pairs = filter.size() / taps;
+  Tensor stored(filter.dtype(), filter.shape());
+  for (int64_t pair = 0; pair < pairs; ++pair) {
+    for (int64_t tap = 0; tap < taps; ++tap)
+      stored.data<float>()[tap * pairs + pair] = filter.data<float>()[pair * taps + tap];
+  }
+  return stored;
+}
+
 // A stretch at one set of sizes, with memory of its own.
 struct Replay {
   struct Transfer {
@@ -41,11 +81,11 @@ struct Replay {
 // Owns its ops and their weights. A call is uploads, one replay and downloads.
 class Stretch final : public FusedKernel {
  public:
-  explicit Stretch(Accelerator& accelerator) : accelerator_(accelerator) {}
+  Stretch(Accelerator& accelerator, const Target& target) : accelerator_(accelerator), target_(target) {}
 
   // Takes the ops out of the program, and makes `fused` stand for them.
   void Adopt(const Program& program, const std::vector<Operation*>& ops, Operation& fused) {
-    for (Operation* op : ops) body_.Adopt(nullptr, *op);
+    for (Operation* op : InChainOrder(ops)) body_.Adopt(nullptr, *op);
     fused.SetArg("x", TakeInputs(program));
     std::vector<Type> types;
     for (const Operation* op : ops) {
@@ -72,7 +112,8 @@ class Stretch final : public FusedKernel {
   void Prepare(ThreadPool& /*pool*/) override {
     weights_ = AllocateSome(driver(), weight_layout_.peak());
     for (Input& input : inputs_) {
-      const Tensor weight = std::exchange(input.elements, {});
+      Tensor weight = std::exchange(input.elements, {});
+      if (input.weight.place != nullptr && input.weight.place->taps_first) weight = WithTapsFirst(weight);
       if (weight.size() > 0) driver().Upload(weight.bytes(), weights_, input.weight.place->offset, weight.byte_size());
     }
   }
@@ -81,7 +122,7 @@ class Stretch final : public FusedKernel {
     Replay& replay = *k.ForTheseShapes([] { return std::make_shared<Replay>(); });
     if (!replay.HoldsFor(k)) {
       Record(k, replay);
-      Install(replay);
+      Install(k, replay);
     }
     for (const Replay::Transfer& upload : replay.uploads) {
       const Tensor& tensor = k.In("x", upload.index);
@@ -147,7 +188,9 @@ class Stretch final : public FusedKernel {
       const Tensor* weight = on_device ? program.ConstantOf(outer[i]) : nullptr;
       input.uploaded = on_device && weight == nullptr;
       if (weight != nullptr) {
-        const Place place{Space::kWeights, weight_layout_.Allocate(weight->byte_size())};
+        const Place place{.space = Space::kWeights,
+                          .offset = weight_layout_.Allocate(weight->byte_size()),
+                          .taps_first = IsOnlyAFilter(input.inner)};
         input.weight = {weight->dtype(), weight->shape(), std::make_shared<Place>(place)};
         input.elements = *weight;
       }
@@ -180,7 +223,7 @@ class Stretch final : public FusedKernel {
       if (input == inputs_.end() || input->operand < 0) return nullptr;
       return &replay.read.try_emplace(input->operand, k.In("x", input->operand).Clone()).first->second;
     };
-    Recorder recorder;
+    Recorder recorder(target_);
     DeviceValues values = PlaceInputs(k, recorder, replay);
     std::unordered_map<const Value*, size_t> uses;
     for (const Operation& op : body_.ops()) {
@@ -201,12 +244,15 @@ class Stretch final : public FusedKernel {
     }
   }
 
-  void Install(Replay& replay) const {
+  void Install(KernelContext& k, Replay& replay) const {
+    constexpr int64_t kCompileCost = 1 << 24;
     Recording& recording = replay.recording;
     std::vector<Launch> launches;
-    for (Recording::Step& step : recording.steps) {
-      launches.push_back({accelerator_.Kernel(std::exchange(step.source, {})), step.groups, step.arguments});
-    }
+    for (const Recording::Step& step : recording.steps) launches.push_back({nullptr, step.grid, step.arguments});
+    k.ParallelFor(std::ssize(launches), kCompileCost, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i)
+        launches[i].kernel = accelerator_.Kernel(std::exchange(recording.steps[i].source, {}));
+    });
     if (replay.arena_bytes < recording.arena_bytes) {
       replay.arena.reset();
       replay.arena = AllocateSome(driver(), recording.arena_bytes);
@@ -240,6 +286,7 @@ class Stretch final : public FusedKernel {
   }
 
   Accelerator& accelerator_;
+  Target target_;
   Block body_;
   std::vector<Input> inputs_;
   Values outputs_;
@@ -249,11 +296,12 @@ class Stretch final : public FusedKernel {
 
 }  // namespace
 
-void OutlineStretch(Program& program, const std::vector<Operation*>& ops, Accelerator& accelerator) {
+void OutlineStretch(Program& program, const std::vector<Operation*>& ops, Accelerator& accelerator,
+                    const Target& target) {
   Builder builder(program, *ops.back());
   builder.set_location({.type = "xpu"});
   Operation& fused = builder.Insert(OpDraft("builtin.fused"));
-  const auto stretch = std::make_shared<Stretch>(accelerator);
+  const auto stretch = std::make_shared<Stretch>(accelerator, target);
   stretch->Adopt(program, ops, fused);
   fused.set_payload(stretch);
 }

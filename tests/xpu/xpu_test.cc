@@ -1,9 +1,6 @@
-// Each distinct kernel takes PoCL about a second to compile, so these tests use few. PIRLIFT_XPU_ALL asks for every op
-// case and more random graphs.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <cstdlib>
 #include <fstream>
 #include <random>
 #include <set>
@@ -19,34 +16,13 @@
 #include "tests/kernels/random_graph.h"
 #include "tests/ops/op_case.h"
 #include "tests/translator/scratch_folder.h"
-#include "tools/testing/tensors.h"
+#include "tests/xpu/as_on_reference.h"
 
 namespace pirlift::testing {
 namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-const CompileOptions kOnlyXpu = {.device = "xpu", .threads = 1, .no_fallback = true};
-const bool kAll = std::getenv("PIRLIFT_XPU_ALL") != nullptr;
-
-// `formula` gets the inputs in the order of their names.
-Program ProgramOf(const NamedTensors& inputs, const std::function<Terms(const Terms&)>& formula) {
-  Program program;
-  Builder b(program);
-  Terms terms;
-  for (const auto& [name, tensor] : inputs) terms.push_back(b.Input(name, Type::Of(tensor)));
-  const Terms results = formula(terms);
-  for (int64_t i = 0; i < results.count(); ++i) b.Output(Text("out", i), results[i]);
-  return program;
-}
-
-void ExpectAsOnReference(const Program& program, const NamedTensors& inputs, double tolerance,
-                         const CompileOptions& options = kOnlyXpu) {
-  const NamedTensors got = CompiledModel(program.Clone(), options).Run(inputs);
-  for (const auto& [name, want] : CompiledModel(program.Clone(), {"reference", 1}).Run(inputs))
-    EXPECT_TRUE(Near(got.at(name), want, tolerance)) << name;
-}
 
 Tensor RandomInts(DType dtype, const Ints& shape, int64_t low, int64_t high) {
   std::mt19937 random(Product(shape));
@@ -116,13 +92,13 @@ TEST(Xpu, ElementwiseOpsAgreeWithTheReference) {
 }
 
 TEST(Xpu, AConvolutionAndWhatFollowsItAreOneLaunch) {
-  const NamedTensors inputs = {{"x", RandomTensor({2, 40, 9, 11}, 1)}};
+  const NamedTensors inputs = {{"x", RandomTensor({2, 9, 11, 40}, 1)}};
   const Program program = ProgramOf(inputs, [](const Terms& in) {
     const auto weight = [&](const Ints& shape) { return in[0].builder().Constant(RandomTensor(shape, 2)); };
-    const Term sums = in[0].Op("conv2d", {weight({70, 40, 3, 3})}, {{"paddings", Ints{1, 1}}});
-    return Terms{(sums + weight({70, 1, 1})).Op("relu")};
+    const Term sums = in[0].Op("conv2d", {weight({70, 40, 3, 3})}, {{"paddings", Ints{1, 1}}, {"data_format", "NHWC"}});
+    return Terms{Transpose(sums + weight({70}), {0, 3, 1, 2}).Op("relu")};
   });
-  auto& [launches, uploads, downloads] = xpu::GetAccelerator("xpu").traffic();
+  auto& [launches, uploads, downloads] = xpu::GetAccelerator(kXpu).traffic();
   launches = uploads = downloads = 0;
   ExpectAsOnReference(program, inputs, 1e-4);
   EXPECT_THAT((Ints{launches, uploads, downloads}), ElementsAre(1, 1, 1));
@@ -134,7 +110,7 @@ TEST(Xpu, FallbackIsListedAndCanBeRefused) {
     return Terms{Transpose(Transpose(in[0], {1, 0}).Op("atan"), {1, 0})};
   });
   EXPECT_THAT(xpu::Fallbacks(program), ElementsAre(HasSubstr("atan has no device kernel")));
-  ExpectAsOnReference(program, inputs, 1e-6, {"xpu", 1});
+  ExpectAsOnReference(program, inputs, 1e-6, {kXpu, 1});
   EXPECT_THAT([&] { CompiledModel(program.Clone(), kOnlyXpu).Run(inputs); }, FailsSaying("atan"));
 }
 
@@ -158,8 +134,8 @@ TEST(Xpu, RecordsAgainWhenSizesOrCountsChangeOnAnyThread) {
 }
 
 TEST(Xpu, RefusesWhatIsTooLargeOrDoesNotCompile) {
-  xpu::Accelerator& accelerator = xpu::GetAccelerator("xpu");
-  EXPECT_THAT([] { xpu::Recorder().Allocate(DType::kBool, {2, 1 << 30}); }, FailsSaying("too large"));
+  xpu::Accelerator& accelerator = xpu::GetAccelerator(kXpu);
+  EXPECT_THAT([] { xpu::Recorder({}).Allocate(DType::kBool, {2, 1 << 30}); }, FailsSaying("too large"));
   EXPECT_THAT([&] { accelerator.driver().Allocate(int64_t{1} << 50); }, FailsSaying("out of device memory"));
   EXPECT_THAT([&] { accelerator.Kernel("no_such_type x;"); }, FailsSaying("no_such_type"));
   EXPECT_THAT([] { xpu::GetAccelerator("xpu:99"); }, FailsSaying("no device"));
@@ -169,6 +145,7 @@ TEST(Xpu, RefusesWhatIsTooLargeOrDoesNotCompile) {
 struct NotingDriver : xpu::Driver {
   explicit NotingDriver(Strings& calls) : calls(calls) {}
   std::string Describe() const override { return "noting"; }
+  xpu::Capabilities capabilities() const override { return {}; }
   xpu::Buffer Allocate(int64_t) override { return nullptr; }
   void Upload(const void*, const xpu::Buffer&, int64_t, int64_t) override {}
   void Download(const xpu::Buffer&, int64_t, void*, int64_t) override {}
@@ -201,28 +178,31 @@ TEST(Xpu, AgreesWithTheReferenceOnRandomGraphs) {
     SCOPED_TRACE(seed);
     const Program program = RandomGraph(seed);
     const int64_t channels = program.inputs()[0]->result()->type().dim(1).value();
-    ExpectAsOnReference(program, {{"x", RandomTensor({2, channels, 9 + seed, 12}, seed)}}, 1e-3, {"xpu", 1});
+    ExpectAsOnReference(program, {{"x", RandomTensor({2, channels, 9 + seed, 12}, seed)}}, 1e-3, {kXpu, 1});
   }
 }
 
-// The first case of each of some ops, which between them use every kernel's text.
+// The first case of each of some ops, and one more graph, which between them use every kernel's text.
 void RunOpCases() {
-  std::set<std::string> wanted = {
-      "conv2d_transpose", "pool2d",          "bilinear_interp_v2", "softmax", "layer_norm", "reduce_sum",
-      "arg_max",          "lookup_table_v2", "put_along_axis",     "solve",   "concat"};
+  std::set<std::string> wanted = {"conv2d_transpose", "pool2d",  "bilinear_interp_v2",
+                                  "reduce_sum",       "arg_max", "lookup_table_v2",
+                                  "put_along_axis",   "solve",   "concat"};
   for (const OpCase& test : OpCases()) {
     if (!kAll && (!test.error.empty() || !wanted.contains(test.op))) continue;
     SCOPED_TRACE(test.name);
     if (!kAll && !xpu::Fallbacks(test.program.Translate()).empty()) continue;
     wanted.erase(test.op);
-    ExpectCaseHolds(test, "xpu");
+    ExpectCaseHolds(test, kXpu);
   }
   EXPECT_THAT(wanted, ::testing::IsEmpty());
+  const NamedTensors inputs = {{"x", RandomTensor({40, 40}, 1)}};
+  const auto rest = [](const Terms& in) { return Terms{in[0].Op("matmul", {in[0]}).Op("softmax").Op("layer_norm")}; };
+  ExpectAsOnReference(ProgramOf(inputs, rest), inputs, 1e-4);
 }
 
 TEST(Xpu, OpCasesUseEveryKernel) {
   RunOpCases();
-  const std::vector<std::string> sources = xpu::GetAccelerator("xpu").Sources();
+  const std::vector<std::string> sources = xpu::GetAccelerator(kXpu).Sources();
   for (const EmbeddedFile& file : XpuSources())
     EXPECT_TRUE(std::ranges::any_of(sources, ::testing::Matches(HasSubstr(std::string(file.bytes))))) << file.name;
 }
@@ -236,7 +216,7 @@ TEST(Xpu, EveryKernelCompilesAsCuda) {
     GTEST_SKIP() << error.what();
   }
   RunOpCases();
-  for (const std::string& source : xpu::GetAccelerator("xpu").Sources())
+  for (const std::string& source : xpu::GetAccelerator(kXpu).Sources())
     EXPECT_FALSE(xpu::CompileWithNvrtc(source, kArchitecture).empty());
 }
 

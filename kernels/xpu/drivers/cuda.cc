@@ -10,10 +10,25 @@ namespace {
 using Handle = void*;
 using Address = uint64_t;
 
+// CUlaunchAttribute and CUlaunchConfig.
+struct LaunchAttribute {
+  int id;
+  alignas(8) std::array<unsigned, 16> value;
+};
+struct LaunchConfig {
+  std::array<unsigned, 3> groups;
+  std::array<unsigned, 3> lanes;
+  unsigned shared_bytes;
+  Handle stream;
+  LaunchAttribute* attributes;
+  unsigned attribute_count;
+};
+
 #define PIRLIFT_ENTRY(name, ...) int (*name)(__VA_ARGS__) = library.Find<int(__VA_ARGS__)>(#name)
 struct CudaApi {
   SharedLibrary library{"libcuda.so.1"};
   PIRLIFT_ENTRY(cuInit, unsigned);
+  PIRLIFT_ENTRY(cuDriverGetVersion, int*);
   PIRLIFT_ENTRY(cuDeviceGetCount, int*);
   PIRLIFT_ENTRY(cuDeviceGet, int*, int);
   PIRLIFT_ENTRY(cuDeviceGetName, char*, int, int);
@@ -26,8 +41,9 @@ struct CudaApi {
   PIRLIFT_ENTRY(cuMemcpyDtoH_v2, void*, Address, size_t);
   PIRLIFT_ENTRY(cuModuleLoadData, Handle*, const void*);
   PIRLIFT_ENTRY(cuModuleGetFunction, Handle*, Handle, const char*);
-  PIRLIFT_ENTRY(cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle,
-                void**, void**);
+  PIRLIFT_ENTRY(cuFuncGetAttribute, int*, int, Handle);
+  PIRLIFT_ENTRY(cuFuncSetAttribute, Handle, int, int);
+  PIRLIFT_ENTRY(cuLaunchKernelEx, const LaunchConfig*, Handle, void**, void**);
   PIRLIFT_ENTRY(cuStreamCreate, Handle*, unsigned);
   PIRLIFT_ENTRY(cuStreamDestroy_v2, Handle);
   PIRLIFT_ENTRY(cuStreamBeginCapture_v2, Handle, int);
@@ -53,6 +69,18 @@ struct NvrtcApi {
 constexpr int kOutOfMemory = 2;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
+constexpr int kMultiprocessors = 16;
+constexpr int kMostSharedBytes = 97;
+constexpr int kLaunchesClusters = 120;
+constexpr int kStaticSharedBytes = 1;
+constexpr int kMostDynamicSharedBytes = 8;
+constexpr int kSharedCarveout = 9;
+constexpr int kClusterDimension = 4;
+constexpr int kProgrammaticSerialization = 6;
+constexpr int kPortableCluster = 8;
+constexpr int kAmpere = 80;
+constexpr int kHopper = 90;
+constexpr int kFirstToCaptureEarlyStarts = 12030;
 constexpr unsigned kNonBlockingStream = 1;
 constexpr int kThreadLocalCapture = 1;
 
@@ -76,18 +104,27 @@ class CudaDriver final : public Driver {
  public:
   explicit CudaDriver(int ordinal) {
     Check(Cuda().cuDeviceGet(&device_, ordinal), "find a device");
-    int major = 0;
-    int minor = 0;
-    Check(Cuda().cuDeviceGetAttribute(&major, kCapabilityMajor, device_), "describe a device");
-    Check(Cuda().cuDeviceGetAttribute(&minor, kCapabilityMinor, device_), "describe a device");
-    architecture_ = 10 * major + minor;
+    architecture_ = 10 * Attribute(kCapabilityMajor) + Attribute(kCapabilityMinor);
+    int version = 0;
+    Check(Cuda().cuDriverGetVersion(&version), "give its version");
+    starts_early_ = architecture_ >= kHopper && version >= kFirstToCaptureEarlyStarts && !std::getenv("K_NOPDL");
     std::array<char, 256> name{};
     Check(Cuda().cuDeviceGetName(name.data(), name.size() - 1, device_), "name a device");
+    int major = 0;
+    int minor = 0;
     Nvrtc().nvrtcVersion(&major, &minor);
     description_ = Text("CUDA: ", name.data(), ", sm_", architecture_, ", NVRTC ", major, '.', minor);
   }
 
   std::string Describe() const override { return description_; }
+
+  Capabilities capabilities() const override {
+    return {.units = Attribute(kMultiprocessors),
+            .shared_bytes = Attribute(kMostSharedBytes),
+            .largest_cluster = Attribute(kLaunchesClusters) != 0 ? kPortableCluster : 1,
+            .async_copies = architecture_ >= kAmpere,
+            .tf32 = architecture_ >= kAmpere};
+  }
 
   Buffer Allocate(int64_t bytes) override {
     Enter();
@@ -114,11 +151,40 @@ class CudaDriver final : public Driver {
     Handle module = nullptr;
     Handle kernel = nullptr;
     if (Cuda().cuModuleLoadData(&module, binary.data()) != 0) return nullptr;
-    return Cuda().cuModuleGetFunction(&kernel, module, "run") == 0 ? kernel : nullptr;
+    if (Cuda().cuModuleGetFunction(&kernel, module, "run") != 0) return nullptr;
+    int taken = 0;
+    Check(Cuda().cuFuncGetAttribute(&taken, kStaticSharedBytes, kernel), "describe a kernel");
+    Check(Cuda().cuFuncSetAttribute(kernel, kMostDynamicSharedBytes, Attribute(kMostSharedBytes) - taken),
+          "give a kernel shared memory");
+    if (std::getenv("K_CARVE")) Cuda().cuFuncSetAttribute(kernel, kSharedCarveout, 100);
+    return kernel;
   }
 
   std::function<void()> Record(std::array<Buffer, 3> buffers, std::vector<Launch> launches) override {
     Enter();
+    // TEMP{
+    if (std::getenv("K_EACH")) {
+      double before = 0;
+      for (size_t n = 1; n <= std::min<size_t>(launches.size(), std::atoi(std::getenv("K_EACH"))); ++n) {
+        const auto g = Capture(buffers, {launches.begin(), launches.begin() + n});
+        Handle x = nullptr;
+        Cuda().cuGraphInstantiateWithFlags(&x, g.get(), 0);
+        double best = 1e9;
+        for (int r = 0; r < 12; ++r) {
+          char byte;
+          const auto t0 = std::chrono::steady_clock::now();
+          for (int q = 0; q < 4; ++q) Cuda().cuGraphLaunch(x, nullptr);
+          Download(buffers[0], 0, &byte, 1);
+          best = std::min(best,
+                          std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - t0).count() / 4);
+        }
+        std::fprintf(stderr, "[%zu g%ld/%ld s%ld %.1f] ", n, launches[n - 1].grid.groups, launches[n - 1].grid.cluster,
+                     launches[n - 1].grid.pool_bytes / 1024, best - before);
+        before = best;
+      }
+      std::fprintf(stderr, "total %.1f\n", before);
+    }
+    // }TEMP
     const std::shared_ptr<void> graph = Capture(buffers, launches);
     Handle executable = nullptr;
     Check(Cuda().cuGraphInstantiateWithFlags(&executable, graph.get(), 0), "build a graph");
@@ -130,6 +196,12 @@ class CudaDriver final : public Driver {
 
  private:
   static Address AddressOf(const Buffer& buffer) { return reinterpret_cast<Address>(buffer.get()); }
+
+  int Attribute(int attribute) const {
+    int value = 0;
+    Check(Cuda().cuDeviceGetAttribute(&value, attribute, device_), "describe a device");
+    return value;
+  }
 
   // Makes the device the calling thread's.
   void Enter() {
@@ -151,9 +223,18 @@ class CudaDriver final : public Driver {
     Check(Cuda().cuStreamBeginCapture_v2(stream, kThreadLocalCapture), "begin a graph");
     std::array addresses = {AddressOf(buffers[0]), AddressOf(buffers[1]), AddressOf(buffers[2])};
     int status = 0;
-    for (auto [kernel, groups, arguments] : launches) {
+    for (auto [kernel, grid, arguments] : launches) {
+      std::vector<LaunchAttribute> attributes;
+      if (grid.cluster > 1) attributes.push_back({kClusterDimension, {static_cast<unsigned>(grid.cluster), 1, 1}});
+      if (starts_early_) attributes.push_back({kProgrammaticSerialization, {1}});
+      const LaunchConfig config = {{static_cast<unsigned>(grid.groups), 1, 1},
+                                   {kGroupSize, 1, 1},
+                                   static_cast<unsigned>(grid.pool_bytes),
+                                   stream,
+                                   attributes.data(),
+                                   static_cast<unsigned>(attributes.size())};
       void* parameters[] = {&addresses[0], &addresses[1], &addresses[2], &arguments};
-      status = Cuda().cuLaunchKernel(kernel, groups, 1, 1, kGroupSize, 1, 1, 0, stream, parameters, nullptr);
+      status = Cuda().cuLaunchKernelEx(&config, kernel, parameters, nullptr);
       if (status != 0) break;
     }
     Handle graph = nullptr;
@@ -165,6 +246,7 @@ class CudaDriver final : public Driver {
 
   int device_ = 0;
   int architecture_ = 0;
+  bool starts_early_ = false;
   std::string description_;
   std::mutex context_mutex_;
   Handle context_ = nullptr;

@@ -11,16 +11,33 @@
 namespace pirlift::xpu {
 
 // Every kernel is launched in groups of this many lanes.
-inline constexpr int64_t kGroupSize = 64;
+inline constexpr int64_t kGroupSize = 128;
 
 // Device memory, which is freed with its last owner.
 using Buffer = std::shared_ptr<void>;
 
+struct Grid {
+  Grid(int64_t groups, int64_t cluster = 1, int64_t pool_bytes = 0)
+      : groups(groups), cluster(cluster), pool_bytes(pool_bytes) {}
+
+  int64_t groups;
+  int64_t cluster;     // how many neighbouring groups can read each other's shared memory
+  int64_t pool_bytes;  // of the kernel's SHARED_POOL
+};
+
 // A kernel's parameters are the three buffers of its list and then `arguments`.
 struct Launch {
   void* kernel;
-  int64_t groups;
+  Grid grid;
   int64_t arguments;
+};
+
+struct Capabilities {
+  int64_t units = 1;  // that run groups side by side
+  int64_t shared_bytes = 0;
+  int64_t largest_cluster = 1;
+  bool async_copies = false;
+  bool tf32 = false;
 };
 
 // One device. Any number of threads may call it, and the device does what they ask in the order that they ask it.
@@ -30,6 +47,7 @@ class Driver {
 
   // The API, the device and the versions that a compiled kernel depends on.
   virtual std::string Describe() const = 0;
+  virtual Capabilities capabilities() const = 0;
   // Fails as Exhausted if the device has no room.
   virtual Buffer Allocate(int64_t bytes) = 0;
   // Both return once the host's memory is free to use.

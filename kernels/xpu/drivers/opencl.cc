@@ -62,6 +62,14 @@ class OpenClDriver final : public Driver {
                 TextFrom(Cl().GetDeviceInfo, device_, CL_DRIVER_VERSION));
   }
 
+  Capabilities capabilities() const override {
+    cl_uint units = 1;
+    cl_ulong shared_bytes = 0;
+    Cl().GetDeviceInfo(device_, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, nullptr);
+    Cl().GetDeviceInfo(device_, CL_DEVICE_LOCAL_MEM_SIZE, sizeof shared_bytes, &shared_bytes, nullptr);
+    return {units, static_cast<int64_t>(shared_bytes)};
+  }
+
   Buffer Allocate(int64_t bytes) override {
     cl_int status = CL_SUCCESS;
     cl_mem memory = Cl().CreateBuffer(Context(), CL_MEM_READ_WRITE, bytes, nullptr, &status);
@@ -145,7 +153,7 @@ class OpenClDriver final : public Driver {
     }
     Check(Cl().SetKernelArg(kernel, buffers.size(), sizeof launch.arguments, &launch.arguments), "pass arguments");
     const size_t lanes = kGroupSize;
-    const size_t items = launch.groups * lanes;
+    const size_t items = launch.grid.groups * lanes;
     Check(Cl().EnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &items, &lanes, 0, nullptr, nullptr), "run a kernel");
   }
 

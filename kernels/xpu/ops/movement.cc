@@ -8,28 +8,16 @@
 namespace pirlift::xpu {
 namespace {
 
-void CopyWindow(Recorder& recorder, const Ints& shape, const DeviceTensor& x, const Window& from,
-                const DeviceTensor& out, const Window& to) {
-  const int64_t count = Product(shape);
-  recorder.Launch({"copy", DType::kI64, GroupsFor(count)},
-                  {count, SizeOf(x.dtype), x, recorder.WindowOf(shape, from), out, recorder.WindowOf(shape, to)});
-}
-
 Window Whole(const Ints& shape) { return {0, StridesOf(shape)}; }
 
 // Result `index` is a block of `shape` in x.
 void ReadWindow(Lowering& op, const Ints& shape, const DeviceTensor& x, const Window& from, int64_t index = 0) {
-  CopyWindow(op.recorder(), shape, x, from, op.Out(index), Whole(shape));
+  op.recorder().Copy(shape, x, from, op.Out(index), Whole(shape));
 }
 
 void View(Lowering& op) { op.SetOut(op.Operand("x")); }
 
-void Transpose(Lowering& op) {
-  const Ints strides = StridesOf(op.Operand("x").shape);
-  Window from;
-  for (int64_t axis : op.IntList("perm")) from.strides.push_back(strides[axis]);
-  ReadWindow(op, op.OutShape(), op.Operand("x"), from);
-}
+void Transpose(Lowering& op) { op.SetOut(op.recorder().Transpose(op.Operand("x"), op.IntList("perm"))); }
 
 void Expand(Lowering& op) { op.Map("$0", {op.Operand("x")}); }
 
@@ -75,7 +63,7 @@ void Join(Lowering& op) {
   Window to{0, {out.size() / rows, 1}};
   for (int64_t i = 0; i < op.Arg("x").values.count(); ++i) {
     const Ints block = {rows, op.Operand("x", i).size() / rows};
-    CopyWindow(op.recorder(), block, op.Operand("x", i), Whole(block), out, to);
+    op.recorder().Copy(block, op.Operand("x", i), Whole(block), out, to);
     to.offset += block[1];
   }
 }
@@ -87,7 +75,7 @@ void Diag(Lowering& op) {
   const Window diagonal{offset > 0 ? offset : -offset * columns, {columns + 1}};
   if (x.shape.count() == 2) return ReadWindow(op, op.OutShape(), x, diagonal);
   const DeviceTensor out = op.recorder().Map(x.dtype, op.OutShape(), "$0", {op.Number("padding_value", x.dtype)});
-  CopyWindow(op.recorder(), {x.size()}, x, {0, {1}}, out, diagonal);
+  op.recorder().Copy({x.size()}, x, {0, {1}}, out, diagonal);
   op.SetOut(out);
 }
 
@@ -110,7 +98,7 @@ void GatherBy(Lowering& op, const Lookup& lookup, const Ints& shape, const Ints&
   const int64_t check = lookup.wraps ? CheckWrapped(op, split.size)
                                      : recorder.AddCheck([size = split.size](int64_t id) { CheckId(id, size); });
   recorder.Launch(
-      {"gather", DType::kI64, GroupsFor(Product(shape))},
+      {{"gather"}, DType::kI64, GroupsFor(Product(shape))},
       {Product(shape), SizeOf(lookup.x.dtype), lookup.x, recorder.WindowOf(shape, {0, lines}), split.size, split.inner,
        lookup.indices, recorder.WindowOf(shape, {0, picks}), op.Out(), lookup.wraps, lookup.padding, check});
 }
@@ -167,7 +155,7 @@ void PutAlongAxis(Lowering& op) {
 
   const DeviceTensor totals = recorder.Map(ComputeType(arr.dtype), arr.shape, "$0", {arr});
   recorder.Launch(
-      {"put_along_axis", arr.dtype, GroupsFor(count)},
+      {{"put_along_axis"}, arr.dtype, GroupsFor(count)},
       {count, parts, size, indices.shape[axis], totals, recorder.Allocate(DType::kI32, arr.shape), lines_of(arr),
        stride_of(arr), indices, lines_of(indices), stride_of(indices), values, lines_of(values), stride_of(values),
        std::ranges::find(reductions, reduce) - reductions.begin(), op.Bool("include_self"), CheckWrapped(op, size)});

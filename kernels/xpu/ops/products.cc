@@ -4,75 +4,82 @@
 #include "ir/ops/linalg.h"
 #include "ir/ops/window.h"
 #include "kernels/xpu/lowering.h"
+#include "kernels/xpu/tiling.h"
 
 namespace pirlift::xpu {
 namespace {
 
-// These two mirror the arguments of source/product.cl.
+// These three mirror the arguments of source/patches.cl.
 struct Axis {
+  int64_t positions = 1;
+  int64_t taps = 1;
   int64_t size = 1;
   int64_t step = 0;
-  int64_t taps = 1;
   int64_t stride = 1;
   int64_t dilation = 1;
   int64_t padding = 0;
   int64_t spread = 1;
-  int64_t matrix_step = 0;
+};
+
+struct Operand {
+  DeviceTensor tensor;
+  Ints batch_steps;
+  int64_t lines;
+  int64_t line_step;
+  int64_t channel_step;
+  int64_t tap_step = 0;
 };
 
 struct PatchProduct {
-  // `steps` has a stride for each axis of the batch, and then the operand's own.
-  struct Operand {
-    DeviceTensor tensor;
-    Ints steps;
-  };
-
   Ints batch;
-  int64_t rows;
-  int64_t columns;
-  int64_t out_width;
   int64_t channels;
-  Operand matrix;  // by row and channel
-  Operand image;   // by channel
-  Ints out_steps;  // by batch, row and column
-  Axis y;
-  Axis x;
+  Operand left;
+  Operand right;
+  int64_t out_batch_step;
+  int64_t out_row_step;
+  std::optional<std::array<Axis, 2>> axes;  // if the left operand is patches
 };
 
-void RecordProduct(Lowering& op, const PatchProduct& p) {
-  constexpr int64_t kThinnestTile = 8;
-  Recorder& recorder = op.recorder();
-  const int64_t count = Product(op.OutShape());
-  const auto batches = [&](const Ints& steps) { return recorder.WindowOf(p.batch, {0, steps}); };
-  Words arguments = {count,
-                     p.rows,
-                     p.columns,
-                     p.out_width,
-                     p.channels,
-                     p.matrix.tensor,
-                     batches(p.matrix.steps),
-                     p.matrix.steps[-2],
-                     p.matrix.steps[-1],
-                     p.image.tensor,
-                     batches(p.image.steps),
-                     p.image.steps[-1],
-                     batches(p.out_steps),
-                     p.out_steps[-2],
-                     p.out_steps[-1]};
-  for (const Axis& a : {p.y, p.x}) {
-    if ((a.size + p.columns) * std::max(a.stride, a.spread) + a.taps * std::abs(a.dilation) + std::abs(a.padding) >
-        INT32_MAX) {
+Reading ReadingOf(const Operand& operand, int64_t channels, const std::optional<std::array<Axis, 2>>& axes) {
+  const bool along_lines = !axes && operand.line_step == 1 && operand.channel_step != 1;
+  Ints multiples = operand.batch_steps + Ints{operand.tap_step} +
+                   (along_lines ? Ints{operand.lines, operand.channel_step} : Ints{channels, operand.line_step});
+  if (axes) multiples = multiples + Ints{(*axes)[0].step, (*axes)[1].step};
+  return {along_lines, (along_lines || operand.channel_step == 1) && operand.tensor.place->space != Space::kTable &&
+                           std::ranges::all_of(multiples, [](int64_t n) { return n % 4 == 0; })};
+}
+
+Recorder::Kernel ThinKernel(int64_t count, const Axis& y, const Axis& x) {
+  constexpr int64_t kMostUnrolledTaps = 49;
+  const std::string taps = y.taps * x.taps <= kMostUnrolledTaps
+                               ? Define("TAPS_Y", y.taps) + Define("TAPS_X", x.taps)
+                               : Define("TAPS_Y", "(int)a.y.taps") + Define("TAPS_X", "(int)a.x.taps");
+  return {{"patches", "thin_product"}, DType::kF32, GroupsFor(count), taps};
+}
+
+DeviceTensor RecordProduct(Recorder& recorder, const PatchProduct& p, const Ints& shape) {
+  const auto [y, x] = p.axes.value_or(std::array<Axis, 2>());
+  Words arguments = {Product(shape), Product(p.batch), p.channels, p.out_batch_step, p.out_row_step};
+  for (const Operand& o : {p.left, p.right}) {
+    arguments.insert(arguments.end(), {o.tensor, recorder.WindowOf(p.batch, {0, o.batch_steps}), o.lines, o.line_step,
+                                       o.channel_step, o.tap_step});
+  }
+  for (const Axis& a : {y, x}) {
+    if ((a.size + a.positions) * std::max(a.stride, a.spread) + a.taps * std::abs(a.dilation) + std::abs(a.padding) >
+        INT32_MAX)
       Exhausted("its window reaches too far for xpu");
-    }
-    arguments.insert(arguments.end(),
-                     {a.size, a.step, a.taps, a.stride, a.dilation, a.padding, a.spread, a.matrix_step});
+    arguments.insert(arguments.end(), {a.positions, a.taps, a.size, a.step, a.stride, a.dilation, a.padding, a.spread});
   }
-  Recorder::Kernel kernel{"product", DType::kF32, GroupsFor(count)};
-  if (std::min(p.rows, p.columns) >= kThinnestTile) {
-    kernel.groups = Product(p.batch) * GroupsFor(p.rows) * GroupsFor(p.columns);
-    kernel.defines = "#define TILED\n";
-  }
-  op.SetOut(recorder.Produce(kernel, op.OutShape(), std::move(arguments)));
+  const auto [shorter, longer] = std::minmax(p.left.lines, p.right.lines);
+  const bool fills_tiles = shorter >= 8 || (longer >= 32 && p.channels >= 32) || p.channels >= 1024;
+  Recorder::Kernel kernel =
+      fills_tiles ? TiledKernel({Product(p.batch), p.left.lines, p.right.lines, p.channels * y.taps * x.taps,
+                                 ReadingOf(p.left, p.channels, p.axes), ReadingOf(p.right, p.channels, {})},
+                                recorder.target())
+                  : ThinKernel(Product(shape), y, x);
+  if (p.axes) kernel.defines += Define("PATCHES");
+  if (y.spread * x.spread > 1) kernel.defines += Define("SPREAD");
+  return recorder.Produce(kernel, shape, std::move(arguments));
 }
 
 // The strides between the matrices of `x`, when they are broadcast to `batch`.
@@ -93,51 +100,65 @@ void MatMul(Lowering& op) {
   const int64_t n = g.n.value();
   const int64_t k = g.k.value();
   const auto between = [&](const DeviceTensor& operand) { return stacked ? Ints{} : BatchStrides(operand, batch); };
-  RecordProduct(op, {.batch = batch,
-                     .rows = m,
-                     .columns = n,
-                     .out_width = n,
-                     .channels = k,
-                     .matrix = {x, between(x) + (g.transpose_x ? Ints{1, m} : Ints{k, 1})},
-                     .image = {y, between(y) + Ints{g.transpose_y ? 1 : n}},
-                     .out_steps = StridesOf(batch + Ints{m, n}),
-                     .x = {.size = n, .step = g.transpose_y ? k : 1}});
+  const PatchProduct product = {.batch = batch,
+                                .channels = k,
+                                .left = {x, between(x), m, g.transpose_x ? 1 : k, g.transpose_x ? m : 1},
+                                .right = {y, between(y), n, g.transpose_y ? k : 1, g.transpose_y ? 1 : n},
+                                .out_batch_step = m * n,
+                                .out_row_step = n};
+  op.SetOut(RecordProduct(op.recorder(), product, op.OutShape()));
 }
 
+Ints FilterStrides(const DeviceTensor& filter) {
+  const Ints& shape = filter.shape;
+  if (!filter.place->taps_first) return StridesOf(shape);
+  return {shape[1], 1, shape[3] * shape[0] * shape[1], shape[0] * shape[1]};
+}
+
+// The result is made channels-last, whatever the layout of the image.
 void Conv(Lowering& op) {
   const bool transposed = op.op_name().ends_with("transpose");
   const WindowGeometry g = transposed ? TransposedConvGeometry(op) : ConvGeometry(op);
   const DeviceTensor image = op.Operand(transposed ? "x" : "input");
   const DeviceTensor filter = op.Operand("filter");
   const Ints in = StridesOf(image.shape);
-  const Ints out = StridesOf(op.OutShape());
-  const Ints taps = StridesOf(filter.shape);
+  const Ints taps = FilterStrides(filter);
   const auto axis = [&](int64_t i) {
     const int64_t sign = transposed ? -1 : 1;
-    return Axis{.size = g.input.spatial[i].value(),
-                .step = in[g.input.spatial_axis(i)],
+    return Axis{.positions = g.output.spatial[i].value(),
                 .taps = g.kernel[i].value(),
+                .size = g.input.spatial[i].value(),
+                .step = in[g.input.spatial_axis(i)],
                 .stride = transposed ? 1 : g.strides[i],
                 .dilation = sign * g.dilations[i],
                 .padding = sign * g.pad_begin[i].value(),
-                .spread = transposed ? g.strides[i] : 1,
-                .matrix_step = taps[2 + i]};
+                .spread = transposed ? g.strides[i] : 1};
   };
-  const int64_t rows = g.output.channels.value() / g.groups;
+  const Ints shape = ToSizes(Shape{g.output.batch} + g.output.spatial + Shape{g.output.channels});
+  const int64_t columns = shape[3] / g.groups;
   const int64_t channels = g.input.channels.value() / g.groups;
   const int64_t in_channel = in[g.input.channel_axis()];
-  const int64_t out_channel = out[g.output.channel_axis()];
-  RecordProduct(op,
-                {.batch = {g.input.batch.value(), g.groups},
-                 .rows = rows,
-                 .columns = Product(g.output.spatial).value(),
-                 .out_width = g.output.spatial[1].value(),
-                 .channels = channels,
-                 .matrix = {filter, {0, filter.size() / g.groups, taps[transposed ? 1 : 0], taps[transposed ? 0 : 1]}},
-                 .image = {image, {in[0], channels * in_channel, in_channel}},
-                 .out_steps = {out[0], rows * out_channel, out_channel, out[g.output.spatial_axis(1)]},
-                 .y = axis(0),
-                 .x = axis(1)});
+  PatchProduct product = {.batch = {g.groups},
+                          .channels = channels,
+                          .left = {image, {channels * in_channel}, Product(shape.Slice(0, 3)), in[0], in_channel},
+                          .right = {filter,
+                                    {filter.shape[0] / g.groups * taps[0]},
+                                    columns,
+                                    taps[transposed ? 1 : 0],
+                                    taps[transposed ? 0 : 1],
+                                    taps[3]},
+                          .out_batch_step = columns,
+                          .out_row_step = shape[3],
+                          .axes = {{axis(0), axis(1)}}};
+  const auto reads_own_pixel = [](const Axis& a) {
+    return a.taps * a.stride * a.spread == 1 && a.padding == 0 && a.positions == a.size;
+  };
+  if (g.input.channels_last && std::ranges::all_of(*product.axes, reads_own_pixel)) {
+    product.axes.reset();
+    product.left.line_step = in[2];
+  }
+  const DeviceTensor out = RecordProduct(op.recorder(), product, shape);
+  op.SetOut(g.output.channels_last ? out : op.recorder().Transpose(out, {0, 3, 1, 2}));
 }
 
 // A copy of `x` to work in, broadcast to `shape`.
@@ -157,7 +178,7 @@ void Substitute(Lowering& op, const DeviceTensor& matrices, const Triangle& tria
   const Ints batch = sides.shape.Slice(0, -2);
   const int64_t n = sides.shape[-2];
   const int64_t count = sides.size() / n;
-  recorder.Launch({"substitute", sides.dtype, GroupsFor(count)},
+  recorder.Launch({{"substitute"}, sides.dtype, GroupsFor(count)},
                   {count, n, sides.shape[-1], matrices, recorder.WindowOf(batch, {0, BatchStrides(matrices, batch)}),
                    triangle.transposed ? 1 : n, triangle.transposed ? n : 1, sides,
                    triangle.upper != triangle.transposed, triangle.unit});
@@ -177,7 +198,7 @@ void Solve(Lowering& op) {
   const DeviceTensor matrices = WorkingCopy(op, op.Operand("x"), sides.shape.Replaced(-1, n));
   const int64_t check = op.recorder().AddCheck([](int64_t /*number*/) { Fail("a matrix of x is singular"); });
   const int64_t count = Product(sides.shape.Slice(0, -2));
-  op.recorder().Launch({"eliminate", sides.dtype, GroupsFor(count)},
+  op.recorder().Launch({{"eliminate"}, sides.dtype, GroupsFor(count)},
                        {count, n, sides.shape[-1], matrices, sides, check});
   Substitute(op, matrices, {}, sides);
 }

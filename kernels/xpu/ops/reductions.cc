@@ -11,18 +11,33 @@ namespace {
 enum Reduction : uint8_t { kSum, kMean, kProd, kMax, kMin };
 enum ScanTask : uint8_t { kSums, kExclusiveSums, kArgMax, kArgMin };
 
-void Fold(Lowering& op, const DeviceTensor& x, const Ints& axes, Reduction reduction) {
+std::string DefineElement(const DeviceTensor& x) { return Define("ELEMENT", static_cast<int>(x.dtype)); }
+
+// A long fold with few results goes by way of partial ones, so that it has lanes enough to fill a device.
+void Fold(Lowering& op, const DeviceTensor& x, const Ints& axes, Reduction reduction, int64_t divisor = 0) {
+  constexpr int64_t kEnoughLanes = 1 << 16;
+  constexpr int64_t kLaneShare = 32;
+  constexpr int64_t kWarp = 32;
   Recorder& recorder = op.recorder();
   Ints kept = x.shape;
   Ints folded(x.shape.size(), 1);
   for (int64_t axis : axes) folded[axis] = std::exchange(kept[axis], 1);
   const int64_t count = Product(kept);
   const int64_t size = Product(folded);
-  const int64_t team = size < kGroupSize ? 1 : kGroupSize;
+  const bool interleaved = !kept.empty() && kept.back() >= kWarp / 2;
+  const int64_t team = size < kWarp ? 1 : interleaved ? kGroupSize / kWarp : kWarp;
+  const int64_t parts = std::max<int64_t>(std::min(size / team / kLaneShare, kEnoughLanes / (count * team)), 1);
+  if (divisor == 0) divisor = size;
+  const DeviceTensor out = parts == 1 ? op.Out() : recorder.Allocate(ComputeType(x.dtype), {parts, count});
   const Window whole{0, StridesOf(x.shape)};
-  recorder.Launch(
-      {"reduce", x.dtype, GroupsFor(count * team)},
-      {count, size, team, x, recorder.WindowOf(kept, whole), recorder.WindowOf(folded, whole), op.Out(), reduction});
+  const DeviceTensor elements = recorder.WindowOf(folded, whole);
+  recorder.Launch({{"reduce"},
+                   x.dtype,
+                   GroupsFor(count * parts * team),
+                   DefineElement(x) + Define("FOLDED_RANK", RankOfWindow(elements))},
+                  {count, size, parts, team, interleaved, x, recorder.WindowOf(kept, whole), elements, out, reduction,
+                   parts == 1 ? divisor : 1});
+  if (parts > 1) Fold(op, out, {0}, reduction, divisor);
 }
 
 // `x` as the result's type, which is what a sum adds.
@@ -48,7 +63,7 @@ void Dot(Lowering& op) {
 void Scan(Lowering& op, const DeviceTensor& x, ScanTask task, bool reverse) {
   const auto [outer, size, inner] = op.Bool("flatten") ? AxisSplit({x.size()}, 0) : AxisSplit(x.shape, op.Int("axis"));
   const Window lines{reverse ? (size - 1) * inner : 0, {size * inner, 1}};
-  op.recorder().Launch({"scan", x.dtype, GroupsFor(outer * inner)},
+  op.recorder().Launch({{"scan"}, x.dtype, GroupsFor(outer * inner), DefineElement(x)},
                        {outer * inner, size, reverse ? -inner : inner, x, op.recorder().WindowOf({outer, inner}, lines),
                         op.Out(), task});
 }
@@ -59,23 +74,30 @@ void Cumsum(Lowering& op) {
 
 void ArgExtreme(Lowering& op) { Scan(op, op.Operand("x"), op.op_name() == "argmax" ? kArgMax : kArgMin, false); }
 
-void Softmax(Lowering& op) {
+// Runs a kernel that follows source/lines.cl.
+DeviceTensor AlongLines(Lowering& op, std::string_view file, DType dtype, const AxisSplit& split,
+                        const Word& parameter) {
   const DeviceTensor x = op.Operand("x");
-  const auto [outer, size, inner] = AxisSplit(x.shape, op.Int("axis"));
-  op.recorder().Launch({"softmax", x.dtype, outer * inner}, {size, inner, x, op.Out(), op.op_name() == "log_softmax"});
+  const int items = split.size <= kGroupSize ? 1 : 8;
+  return op.recorder().Produce({{"lines", file}, dtype, split.outer * split.inner, DefineElement(x), items}, x.shape,
+                               {split.size, split.inner, x, parameter});
+}
+
+void Softmax(Lowering& op) {
+  const AxisSplit split(op.OutShape(), op.Int("axis"));
+  op.SetOut(AlongLines(op, "softmax", op.OutDType(), split, op.op_name() == "log_softmax"));
 }
 
 void LayerNorm(Lowering& op) {
-  const DeviceTensor x = op.Operand("x");
-  const DType wide = ComputeType(x.dtype);
-  const auto parameter = [&](std::string_view param) {
-    const DeviceTensor given = op.Operand(param);
-    return !op.Has(param) || ComputeType(given.dtype) == wide ? given
-                                                              : op.recorder().Map(wide, given.shape, "$0", {given});
+  const DType wide = ComputeType(op.OutDType());
+  const int64_t size = Product(op.OutShape().Slice(op.Int("begin_norm_axis")));
+  const Ints rows = {Product(op.OutShape()) / size, size};
+  const auto parameter = [&](std::string_view param, double if_absent) {
+    return op.Has(param) ? op.Operand(param).Reshaped({size}) : op.Number(if_absent, wide);
   };
-  const int64_t size = Product(x.shape.Slice(op.Int("begin_norm_axis")));
-  op.recorder().Launch({"layer_norm", x.dtype, x.size() / size},
-                       {size, x, parameter("scale"), parameter("bias"), op.Number("epsilon", wide), op.Out()});
+  const DeviceTensor normal = AlongLines(op, "layer_norm", wide, AxisSplit(rows, 1), op.Number("epsilon", wide));
+  op.SetOut(op.recorder().Map(op.OutDType(), rows, "$0 * $1 + $2",
+                              {normal.Reshaped(rows), parameter("scale", 1), parameter("bias", 0)}));
 }
 
 // What each output position along an axis reads, and the weight of each.
@@ -106,11 +128,18 @@ void Resample(Lowering& op, const ImageShape& output, bool maximum, FunctionRef<
     arguments.insert(arguments.end(), {output.spatial[axis].value(), recorder.Table(taps.starts),
                                        recorder.Table(taps.sources), recorder.Constant(factors)});
   }
-  recorder.Launch({"resample", x.dtype, GroupsFor(out.size())}, arguments);
+  recorder.Launch({{"resample"}, x.dtype, GroupsFor(out.size())}, arguments);
 }
 
 void Pool(Lowering& op) {
   const WindowGeometry g = PoolGeometry(op);
+  const auto takes_all = [&](int64_t axis) {
+    const auto spans = PoolSpans(g, axis, op.Bool("exclusive"));
+    const int64_t size = g.input.spatial[axis].value();
+    return spans.size() == 1 && spans[0].end - spans[0].begin == size && spans[0].divisor == size && size > 0;
+  };
+  if (op.String("pooling_type") == "avg" && takes_all(0) && takes_all(1))
+    return Fold(op, op.Operand("x"), {g.input.spatial_axis(0), g.input.spatial_axis(1)}, kMean);
   Resample(op, g.output, op.String("pooling_type") == "max", [&](int64_t axis) {
     Taps taps;
     for (const PoolSpan& span : PoolSpans(g, axis, op.Bool("exclusive"))) {

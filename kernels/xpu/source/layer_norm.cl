@@ -1,21 +1,13 @@
-// One group for each row.
-typedef struct { i64 size, x, scale, bias, epsilon, out; } Arguments;
-
+// Follows lines.cl. The parameter is a tensor that holds epsilon, and the chain scales and shifts.
 KERNEL {
   SHARED T lanes[GROUP_SIZE];
   const Arguments a = ARGUMENTS;
-  const int first = GROUP * (int)a.size;
+  const T epsilon = LOAD(a.parameter, 0);
   T own = 0;
-  for (int i = LANE; i < a.size; i += GROUP_SIZE) own += LOAD(a.x, first + i);
+  READ_LINE(own += x)
   const T mean = across_lanes(lanes, own, 0) / (T)a.size;
   own = 0;
-  for (int i = LANE; i < a.size; i += GROUP_SIZE) {
-    const T deviation = LOAD(a.x, first + i) - mean;
-    own += deviation * deviation;
-  }
-  const T factor = 1 / sqrt(across_lanes(lanes, own, 0) / (T)a.size + LOAD(a.epsilon, 0));
-  for (int i = LANE; i < a.size; i += GROUP_SIZE) {
-    const T scaled = (LOAD(a.x, first + i) - mean) * factor * (a.scale ? LOAD(a.scale, i) : 1);
-    STORE(a.out, first + i, scaled + (a.bias ? LOAD(a.bias, i) : 0));
-  }
+  READ_LINE(own += (x - mean) * (x - mean))
+  const T factor = 1 / sqrt(across_lanes(lanes, own, 0) / (T)a.size + epsilon);
+  FINISH_LINE((x - mean) * factor)
 }

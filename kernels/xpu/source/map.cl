@@ -1,7 +1,12 @@
-// A chain of elementwise ops by itself. The host generates `finish`.
+// A chain of elementwise ops by itself.
 typedef struct { i64 chain, count; } Arguments;
 
 KERNEL {
   const Arguments a = ARGUMENTS;
-  if (ITEM < a.count) finish(PASS_BUFFERS, INTS(a.chain), ITEM, 0);
+  int positions[ITEMS];
+  EACH(j, ITEMS) {
+    const int i = ITEM_FROM(GROUP * GROUP_SIZE * ITEMS, j);
+    positions[j] = i < a.count ? i : -1;
+  }
+  finish(PASS_BUFFERS, INTS(a.chain), positions, 0);
 }

@@ -10,6 +10,8 @@
 #define GLOBAL __global
 #define LOCAL __local
 #define SHARED __local
+#define SHARED_POOL(name, floats) __local float name[floats]
+#define UNROLL
 #define LANE ((int)get_local_id(0))
 #define GROUP ((int)get_group_id(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
@@ -27,10 +29,12 @@ DEVICE ushort to_f16(float x) {
 #else
 #define HAS_DOUBLE
 #define ENTRY extern "C" __global__ __launch_bounds__(GROUP_SIZE)
-#define DEVICE static __device__ inline
+#define DEVICE static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL
 #define SHARED __shared__
+#define SHARED_POOL(name, floats) extern __shared__ __align__(16) float name[]
+#define UNROLL _Pragma("unroll")
 #define LANE ((int)threadIdx.x)
 #define GROUP ((int)blockIdx.x)
 #define BARRIER() __syncthreads()
@@ -59,9 +63,32 @@ DEVICE ushort to_f16(float x) {
 // Every kernel takes the same three buffers, and where in `table` its own `Arguments` are.
 #define BUFFERS GLOBAL char *arena, GLOBAL char *weights, GLOBAL char *table
 #define PASS_BUFFERS arena, weights, table
-#define KERNEL ENTRY void run(BUFFERS, i64 arguments)
 #define ARGUMENTS (*(GLOBAL const Arguments*)(table + arguments))
 #define ITEM (GROUP * GROUP_SIZE + LANE)
+#define EACH(j, count) UNROLL for (int j = 0; j < (count); ++j)
+
+// From Hopper on, a kernel starts while the one before it still runs. An EARLY_KERNEL may read only the table and the
+// weights until it calls await_earlier_kernels; a KERNEL has called it already.
+#define EARLY_KERNEL ENTRY void run(BUFFERS, i64 arguments)
+#if __CUDA_ARCH__ >= 900
+#define STARTS_EARLY
+DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+DEVICE void await_earlier_kernels(char* table, i64 arguments) {
+  // What the arguments point to in the table lies just before them.
+  if (LANE < 8 && arguments >= LANE * 128) prefetch(table + arguments - LANE * 128);
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+}
+#define KERNEL                              \
+  DEVICE void body(BUFFERS, i64 arguments); \
+  EARLY_KERNEL {                            \
+    await_earlier_kernels(table, arguments); \
+    body(PASS_BUFFERS, arguments);          \
+  }                                         \
+  DEVICE void body(BUFFERS, i64 arguments)
+#else
+#define await_earlier_kernels(table, arguments)
+#define KERNEL EARLY_KERNEL
+#endif
 
 // A tensor is one word: its buffer, its element type and its offset. Zero stands for none.
 #define DTYPE(tensor) ((int)((tensor) >> 2 & 15))
@@ -86,15 +113,16 @@ DEVICE float random_unit(GLOBAL char* table, i64 stream, int i) {
 }
 
 // Where element i of a window is. A window is its rank and offset, then a size and a stride for each axis, last first.
-DEVICE int locate(GLOBAL const i64* window, int i) {
+DEVICE int locate_with_rank(GLOBAL const i64* window, int rank, int i) {
   int at = (int)window[1];
-  for (int axis = 1; axis <= (int)window[0]; ++axis) {
+  for (int axis = 1; axis <= rank; ++axis) {
     const uint size = (uint)window[2 * axis];
     at += (int)((uint)i % size) * (int)window[2 * axis + 1];
     i = (int)((uint)i / size);
   }
   return at;
 }
+DEVICE int locate(GLOBAL const i64* window, int i) { return locate_with_rank(window, (int)window[0], i); }
 
 DEVICE float from_bf16(ushort bits) { return as_float((uint)bits << 16); }
 DEVICE ushort to_bf16(float x) {
@@ -151,6 +179,8 @@ DEVICE void store_i64(GLOBAL char* bytes, int dtype, int i, i64 x) {
 #define JOIN(a, b) PASTE(a, b)
 #define LOAD(tensor, i) JOIN(load_, T)(BYTES(tensor), DTYPE(tensor), i)
 #define STORE(tensor, i, x) JOIN(store_, T)(BYTES(tensor), DTYPE(tensor), i, x)
+// The same, quicker, for a tensor of the element type ELEMENT, which the host defines.
+#define LOAD_ELEMENT(tensor, i) JOIN(load_, T)(BYTES(tensor), ELEMENT, i)
 #define LOAD_INDEX(tensor, i) load_i64(BYTES(tensor), DTYPE(tensor), i)
 
 // A NaN wins.
@@ -160,10 +190,25 @@ DEVICE void store_i64(GLOBAL char* bytes, int dtype, int i, i64 x) {
 
 // The sum, or the maximum, of one number from each lane. All lanes must call it, and all get the same answer.
 DEVICE T across_lanes(LOCAL T* lanes, T own, int maximum) {
+#ifdef __CUDA_ARCH__
+  const int together = 32;
+  EACH(step, 5) {
+    const T other = __shfl_xor_sync(~0U, own, 1 << step);
+    own = maximum ? MAXIMUM(own, other) : own + other;
+  }
+#else
+  const int together = 1;
+#endif
   lanes[LANE] = own;
   BARRIER();
   T total = lanes[0];
-  for (int i = 1; i < GROUP_SIZE; ++i) total = maximum ? MAXIMUM(total, lanes[i]) : total + lanes[i];
+  for (int i = together; i < GROUP_SIZE; i += together) total = maximum ? MAXIMUM(total, lanes[i]) : total + lanes[i];
   BARRIER();
   return total;
 }
+
+// A kernel that ends in a chain hands ITEMS results at a time to `finish`, which the host generates. A position of -1
+// stands for no result. Loads overlap when they all come before the stores.
+#define FINISH DEVICE void finish(BUFFERS, GLOBAL const i64* e, const int* positions, const T* produced)
+// The lane's j-th element from `first` on.
+#define ITEM_FROM(first, j) ((first) + (j) * GROUP_SIZE + LANE)
