@@ -20,6 +20,7 @@ MAY_INCLUDE = {
 }
 LAYERS = {"proto", "tests", *MAY_INCLUDE}
 BUILD = "build/lint"
+PUBLIC_HEADERS = "tools/api/include"
 
 
 def output_of(*command: str) -> str:
@@ -34,7 +35,8 @@ def passes(command: list[str], files: list[Path]) -> bool:
 def includes_of(file: Path) -> list[Path]:
     """The project's files that `file` includes; a generated header stands for its schema."""
     names = re.findall(r'^\s*#\s*include "([^"]+)"', file.read_text(), re.MULTILINE)
-    paths = (Path(name.replace(".pb.h", ".proto")) for name in names)
+    names = [name.replace(".pb.h", ".proto") for name in names]
+    paths = (Path(PUBLIC_HEADERS if name.startswith("pirlift/") else "", name) for name in names)
     return [path for path in paths if path.parts[0] in LAYERS and path.exists()]
 
 
@@ -95,7 +97,7 @@ def main() -> int:
     files = [path for path in map(Path, listed.split("\0")) if path.is_file()]
     if not files:
         parser.error("no file of the project matches")
-    cpp = [file for file in files if file.suffix in (".cc", ".h")]
+    cpp = [file for file in files if file.suffix in (".c", ".cc", ".h")]
     python = [file for file in files if file.suffix in (".py", ".pyi")]
 
     results = {

@@ -16,6 +16,14 @@ endforeach()
 add_dependencies(tools_test pirlift)
 target_compile_definitions(tools_test PRIVATE PIRLIFT_BINARY="$<TARGET_FILE:pirlift>")
 
+if(PIRLIFT_PYTHON)
+  # Also runs the programs in examples/, and the examples in the docs.
+  add_test(NAME python_test COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(python_test PROPERTIES ENVIRONMENT_MODIFICATION
+                       "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}")
+endif()
+
 # The vector kernels again, as narrower processors run them.
 foreach(simd baseline avx2)
   add_test(NAME kernels_test_${simd} COMMAND kernels_test --gtest_brief=1 --gtest_filter=Gemm*:Conv*:Epilogue*:Staircase*:RowFunctions*)

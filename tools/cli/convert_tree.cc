@@ -6,8 +6,8 @@
 #include <map>
 
 #include "ir/core/error.h"
-#include "tools/cli/columns.h"
 #include "tools/cli/command.h"
+#include "tools/tasks/columns.h"
 #include "translator/files/model_tree.h"
 
 namespace pirlift {

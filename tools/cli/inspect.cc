@@ -1,8 +1,5 @@
-#include "kernels/executor/retyping.h"
-#include "kernels/xpu/accelerator.h"
-#include "kernels/xpu/placement.h"
-#include "tools/cli/report.h"
 #include "tools/cli/shared_flags.h"
+#include "tools/tasks/report.h"
 
 namespace pirlift {
 namespace {
@@ -11,27 +8,22 @@ class InspectCommand : public Command {
  public:
   std::vector<Flag> Flags() override {
     return model_.Flags() +
-           std::vector<Flag>{
-               {"--ops", "List every op with its shapes", &list_ops_},
-               {"--device", "With xpu, list the ops that would fall back to the CPU; no device is needed", &device_},
-               {"--json", "Print JSON, for scripts", &json_}};
+           std::vector<Flag>{{"--ops", "List every op with its shapes", &options_.ops},
+                             {"--device", "With xpu, list the ops that would fall back to the CPU; no device is needed",
+                              &options_.device},
+                             {"--json", "Print JSON, for scripts", &json_}};
   }
 
   int Run() override {
-    GetDevice(device_);
     const Program program = model_.Load(LoadOptions::Weights::kIfPresent);
-    const std::optional<Program> larger = PastUpperBounds(program);
-    Report report(larger ? *larger : program, list_ops_);
-    if (larger) report.other_ranks = program.constraints().Rules();
-    if (xpu::NamesAccelerator(device_)) report.fallbacks = xpu::Fallbacks(program);
+    const Report report(program, options_);
     Print(json_ ? report.ToJson() : report.ToText());
     return 0;
   }
 
  private:
   ModelFlags model_;
-  std::string device_ = "cpu";
-  bool list_ops_ = false;
+  InspectOptions options_;
   bool json_ = false;
 };
 

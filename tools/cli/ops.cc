@@ -3,8 +3,8 @@
 
 #include "absl/strings/str_join.h"
 #include "kernels/executor/registry.h"
-#include "tools/cli/columns.h"
 #include "tools/cli/command.h"
+#include "tools/tasks/columns.h"
 #include "translator/legacy/mapping.h"
 
 namespace pirlift {

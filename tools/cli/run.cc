@@ -3,6 +3,8 @@
 
 #include "absl/strings/str_format.h"
 #include "tools/cli/shared_flags.h"
+#include "tools/tasks/runner.h"
+#include "translator/files/locate.h"
 #include "translator/files/numpy.h"
 #include "translator/files/output_file.h"
 #include "translator/weights/stored_weights.h"
@@ -38,16 +40,17 @@ class RunCommand : public Command {
   int Run() override {
     Require(steps_ >= 1, "--steps must be at least 1");
     Require(saved_.empty() || saved_ != output_, "--save-params and --output must differ");
-    auto model = std::make_unique<CompiledModel>(model_.Load(), device_.options);
-    RequireNotAnInput(output_, model->program());
-    const NamedTensors inputs = inputs_.Read(model->program());
-    FitToInputs(model, inputs);
+    const MappedFile file(LocateModel(model_.model));
+    const Runner model(LoadProgram(file, model_.Options()), model_.shapes.empty() ? std::optional(file) : std::nullopt,
+                       device_.options);
+    RequireNotAnInput(output_, model.program());
+    const NamedTensors inputs = inputs_.Read(model.program());
     State state;
     NamedTensors outputs;
-    for (int step = 0; step < steps_; ++step) outputs = model->Run(inputs, {.state = &state});
-    if (!saved_.empty()) SaveWeights(model->program(), state.weights);
+    for (int step = 0; step < steps_; ++step) outputs = model.Run(inputs, {.state = &state});
+    if (!saved_.empty()) SaveWeights(model.program(), state.weights);
     if (output_.empty()) {
-      for (const Operation* fetch : model->program().outputs())
+      for (const Operation* fetch : model.program().outputs())
         Print(Summary(NameOf(*fetch), outputs.at(NameOf(*fetch))));
     } else {
       WriteNpz(outputs, output_);
@@ -56,30 +59,6 @@ class RunCommand : public Command {
   }
 
  private:
-  // Translating with open sizes may have had to guess a rank, as for `solve`. If the inputs break the rules that came
-  // of that, their own sizes get a translation; if that fails too, the first error is the clearer one.
-  void FitToInputs(std::unique_ptr<CompiledModel>& model, const NamedTensors& inputs) const {
-    try {
-      model->Prepare(inputs);
-    } catch (const Error& first) {
-      if (!model_.shapes.empty()) throw;
-      LoadOptions options = model_.Options();
-      for (const Operation* input : model->program().inputs()) {
-        const auto given = inputs.find(NameOf(*input));
-        if (given == inputs.end()) throw;
-        // A variable that an op overwrites is declared in the shape that it has afterwards.
-        const Type& declared = input->result()->type();
-        if (given->second.rank() != declared.rank() && !declared.size().Is(given->second.size())) throw;
-        options.shapes.push_back({given->first, ToShape(given->second.shape())});
-      }
-      try {
-        model = std::make_unique<CompiledModel>(LoadProgram(model_.model, options), device_.options);
-      } catch (const Error&) {
-        throw first;
-      }
-    }
-  }
-
   void RequireNotAnInput(const fs::path& path, const Program& program) const {
     for (const std::string& input : {program.origin().path, program.origin().weights_path, inputs_.archive}) {
       Require(!IsSameFile(path, input), Quoted(path.string()), " is an input of this command; choose another name");

@@ -1,6 +1,7 @@
 #include "tools/cli/shared_flags.h"
 
 #include "kernels/executor/inputs.h"
+#include "tools/tasks/edits.h"
 #include "translator/files/numpy.h"
 
 namespace pirlift {
@@ -13,9 +14,7 @@ std::vector<Flag> ModelFlags::Flags() {
 }
 
 LoadOptions ModelFlags::Options(LoadOptions::Weights weights) const {
-  LoadOptions options{.weights = weights, .params = params};
-  for (const std::string& shape : shapes) options.shapes.push_back(ShapeRequest::Parse(shape));
-  return options;
+  return {.weights = weights, .params = params, .shapes = ParseShapes(shapes)};
 }
 
 Program ModelFlags::Load(LoadOptions::Weights weights) const { return LoadProgram(model, Options(weights)); }

@@ -1,8 +1,4 @@
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-
-#include "tools/testing/legacy_builder.h"
-#include "tools/testing/tensors.h"
+#include "pirlift/testing.h"
 
 namespace pirlift::testing {
 namespace {
@@ -10,82 +6,73 @@ namespace {
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using ::testing::ThrowsMessage;
 
-const Operation& ProducerOfOutput(const Program& program) { return *program.outputs().at(0)->operand("x")->producer(); }
+constexpr ElementType kF32 = ElementType::kFloat32;
+
+std::vector<std::string> BlockersOf(const LegacyModel& model) {
+  return model.Build().value().Inspect().value().blockers;
+}
 
 TEST(Translator, RenamesSlotsByTheTable) {
-  const Program program =
-      LegacyBuilder()
-          .Input("p", DType::kF32, {-1})
-          .Input("v", DType::kF32, {-1, 2})
-          .Input("i", DType::kI64, {-1, 2})
-          .Op("random_routing", {{"TopK_Idx", {"i"}}, {"Prob", {"p"}}, {"TopK_Value", {"v"}}}, {{"Out", {"i"}}})
-          .Output("i")
-          .Translate();
-  const Operation& op = ProducerOfOutput(program);
-  EXPECT_EQ(op.schema().FullName(), "pd_op.random_routing");
-  EXPECT_EQ(op.operand("prob")->name(), "p");
-  EXPECT_EQ(op.operand("topk_value")->name(), "v");
-  EXPECT_TRUE(op.operand("topk_idx")->producer()->Is("data"));
-  EXPECT_EQ(op.result()->type().ToString(), "i64[N,2]");
-  EXPECT_EQ(op.location().ToString(), "block 0, op 3 (random_routing)");
+  LegacyModel model;
+  model.Input("p", kF32, {-1})
+      .Input("v", kF32, {-1, 2})
+      .Input("i", ElementType::kInt64, {-1, 2})
+      .Op("random_routing", {{"Prob", {"p"}}, {"TopK_Value", {"v"}}, {"TopK_Idx", {"i"}}}, {{"Out", {"i"}}})
+      .Output("i");
+  EXPECT_THAT(model, TranslatesTo("pd_op.random_routing", {{"prob", "p"}, {"topk_value", "v"}, {"topk_idx", "i"}}));
+  EXPECT_THAT(model, InfersShape("i", "i64[N,2]"));
+  EXPECT_THAT(model, MatchesText(R"(
+    %p = data(name="p") : f32[N]
+    %v = data(name="v") : f32[N1,2]
+    %i = data(name="i") : i64[N2,2]
+    %routed = random_routing(prob=%p, topk_value=%v, topk_idx=%i)
+    fetch(x=%routed, name="i"))"));
+  EXPECT_THAT(model.Build().value().ToText(), HasSubstr(R"(from(0, 3, "random_routing"))"));
 }
 
 TEST(Translator, PrefersATensorToTheAttributeThatItOverrides) {
-  const Program program =
-      LegacyBuilder()
-          .Input("x", DType::kF32, {2, 6})
-          .Weight("sizes", ParseTensor("i32[2] 3 4"))
-          .Op("reshape2", {{"X", {"x"}}, {"Shape", {"sizes"}}}, {{"Out", {"y"}}}, {{"shape", Ints{12}}})
-          .Output("y")
-          .Translate();
-  EXPECT_EQ(ProducerOfOutput(program).result()->type().ToString(), "f32[3,4]");
+  LegacyModel model;
+  model.Input("x", kF32, {2, 6})
+      .Weight(Array::Borrow("sizes", std::vector{3, 4}, {2}))
+      .Op("reshape2", {{"X", {"x"}}, {"Shape", {"sizes"}}}, {{"Out", {"y"}}}, {{"shape", std::vector{12}}})
+      .Output("y");
+  EXPECT_THAT(model, InfersShape("y", "f32[3,4]"));
 }
 
 TEST(Translator, GivesAScalarTheRankThatItsReleaseDid) {
-  const auto type_in = [](int64_t version) {
-    const Program program = LegacyBuilder(version)
-                                .Input("x", DType::kF32, {4})
-                                .Op("mean", {{"X", {"x"}}}, {{"Out", {"y"}}})
-                                .Output("y")
-                                .Translate();
-    return ProducerOfOutput(program).result()->type().ToString();
+  const auto mean_in = [](int64_t version) {
+    return LegacyModel(version).Input("x", kF32, {4}).Op("mean", {{"X", {"x"}}}, {{"Out", {"y"}}}).Output("y");
   };
-  EXPECT_EQ(type_in(1008005), "f32[1]");
-  EXPECT_EQ(type_in(2006002), "f32[]");
+  EXPECT_THAT(mean_in(1008005), InfersShape("y", "f32[1]"));
+  EXPECT_THAT(mean_in(2006002), InfersShape("y", "f32[]"));
 }
 
 TEST(Translator, ListsEveryBlockerAtOnce) {
-  const Program program = LegacyBuilder()
-                              .Input("x", DType::kF32, {4})
-                              .Declare({.name = "a", .dtype = DType::kF32, .shape = {4}})
-                              .Op("my_op", {{"X", {"x"}}}, {{"Out", {"a"}}})
-                              .Op("relu", {{"X", {"a"}}}, {{"Out", {"b"}}}, {{"left_by_an_exporter", 1}})
-                              .Op("relu", {{"X", {"b"}}, {"Extra", {"x"}}}, {{"Out", {"c"}}})
-                              .Output("c")
-                              .Translate();
-  EXPECT_THAT(program.Blockers(),
+  LegacyModel model;
+  model.Input("x", kF32, {4})
+      .Op("my_op", {{"X", {"x"}}}, {{"Out", {"a"}}})
+      .Op("relu", {{"X", {"x"}}}, {{"Out", {"b"}}}, {{"left_by_an_exporter", 1}})
+      .Op("relu", {{"X", {"b"}}, {"Extra", {"x"}}}, {{"Out", {"c"}}})
+      .Output("a")
+      .Output("c");
+  EXPECT_THAT(BlockersOf(model),
               ElementsAre(HasSubstr("op 1 (my_op)"), AllOf(HasSubstr("op 3 (relu)"), HasSubstr("Extra"))));
 }
 
 TEST(Translator, DoesNotIgnoreAnAttributeFromANewerPaddle) {
-  const Program program = LegacyBuilder(4000000)
-                              .Input("x", DType::kF32, {4})
-                              .Op("relu", {{"X", {"x"}}}, {{"Out", {"y"}}}, {{"slope", 2}, {"op_role", 1}})
-                              .Output("y")
-                              .Translate();
-  EXPECT_THAT(program.Blockers(), ElementsAre(HasSubstr(R"(its attribute "slope" = 2)")));
+  LegacyModel model(4000000);
+  model.Input("x", kF32, {4}).Op("relu", {{"X", {"x"}}}, {{"Out", {"y"}}}, {{"slope", 2}, {"op_role", 1}}).Output("y");
+  EXPECT_THAT(BlockersOf(model), ElementsAre(HasSubstr(R"(its attribute "slope" = 2)")));
 }
 
 TEST(Translator, NamesTheOpAndBothShapesThatDoNotFit) {
-  LegacyBuilder builder;
-  builder.Input("a", DType::kF32, {2, 3})
-      .Input("b", DType::kF32, {4, 5})
+  LegacyModel model;
+  model.Input("a", kF32, {2, 3})
+      .Input("b", kF32, {4, 5})
       .Op("matmul_v2", {{"X", {"a"}}, {"Y", {"b"}}}, {{"Out", {"c"}}});
-  EXPECT_THAT([&] { builder.Translate(); },
-              ThrowsMessage<Error>(
-                  AllOf(HasSubstr("op 2 (matmul_v2)"), HasSubstr("x is f32[2,3]"), HasSubstr("y is f32[4,5]"))));
+  EXPECT_THAT(model.Build().status().ToString(),
+              AllOf(HasSubstr("op 2 (matmul_v2)"), HasSubstr("x is f32[2,3]"), HasSubstr("y is f32[4,5]")));
 }
 
 }  // namespace

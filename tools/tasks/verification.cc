@@ -1,11 +1,12 @@
-#include "tools/cli/verification.h"
+#include "tools/tasks/verification.h"
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "kernels/executor/divergence.h"
 #include "kernels/executor/inputs.h"
-#include "tools/cli/columns.h"
+#include "tools/tasks/columns.h"
 
 namespace pirlift {
 namespace {
@@ -112,6 +113,36 @@ std::string Verification::ToJson() const {
     trials.push_back(std::move(json));
   }
   return Json{{"agrees", agrees()}, {"trials", trials}}.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Verification VerifyModel(Program program, VerifyRequest request) {
+  Require(!request.expected || !request.other, "give either another model or --expected, not both");
+  Require(request.sizes > 0, "--sizes must be at least 1");
+  const CompiledModel model(std::move(program), request.compile);
+  Verification verification(request.tolerance);
+  if (request.expected) {
+    Require(request.inputs || model.program().inputs().empty(),
+            "--expected needs the inputs that gave those outputs: add --inputs");
+    verification.CompareWithExpected({request.label, model}, request.inputs.value_or(NamedTensors()),
+                                     *request.expected);
+    return verification;
+  }
+  CompileOptions second = request.compile;
+  if (!request.other) {
+    Require(std::exchange(second.device, "reference") != "reference",
+            "there is nothing to compare: give another model, another --device, or --expected");
+    second.no_fallback = false;
+  }
+  const CompiledModel other(request.other ? std::move(*request.other) : model.program().Clone(), second);
+  for (const NamedTensors& inputs :
+       request.inputs ? std::vector{*request.inputs} : SeededTrials(model.program(), request.sizes)) {
+    if (request.other) {
+      verification.CompareModels({request.other_label, other}, {request.label, model}, inputs);
+    } else {
+      verification.CompareDevices({request.compile.device, model}, {second.device, other}, inputs);
+    }
+  }
+  return verification;
 }
 
 std::vector<NamedTensors> SeededTrials(const Program& program, int count) {

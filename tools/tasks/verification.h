@@ -1,6 +1,7 @@
 // What `verify` and `convert --verify` share: running two sides on the same inputs, and saying how they compare.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,20 @@ class Verification {
   Tolerance tolerance_;
   std::vector<Trial> trials_;
 };
+
+// With neither `other` nor `expected`, the device is compared with the reference device.
+struct VerifyRequest {
+  std::string label;
+  std::string other_label;
+  std::optional<Program> other;
+  std::optional<NamedTensors> expected;
+  std::optional<NamedTensors> inputs;
+  int sizes = 3;  // of seeded inputs, if none are given
+  Tolerance tolerance;
+  CompileOptions compile;
+};
+
+Verification VerifyModel(Program program, VerifyRequest request);
 
 // Seeded inputs at up to `count` sizes that the program accepts.
 std::vector<NamedTensors> SeededTrials(const Program& program, int count);

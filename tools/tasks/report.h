@@ -8,6 +8,7 @@
 #include "ir/core/census.h"
 #include "ir/shape/flops.h"
 #include "kernels/executor/memory_plan.h"
+#include "pirlift/options.h"
 
 namespace pirlift {
 
@@ -30,12 +31,13 @@ struct Report {
     int depth;  // in regions
   };
 
-  // `program` must outlive it.
-  Report(const Program& program, bool list_ops);
+  // `declared` must outlive it.
+  Report(const Program& declared, const InspectOptions& options);
 
   std::string ToText() const;
   std::string ToJson() const;
 
+  std::optional<Program> larger;  // what is reported, if the declared ranks hold only up to some sizes
   std::string format;
   std::string saved_by;  // a Paddle release, or empty if the file does not say
   std::vector<Port> inputs;
@@ -48,5 +50,8 @@ struct Report {
   std::optional<std::vector<std::string>> fallbacks;  // if an accelerator was asked about
   std::optional<std::vector<OpLine>> op_list;
 };
+
+// Inputs or outputs, with their dims in the simplest form.
+std::vector<Report::Port> PortsOf(const std::vector<Operation*>& ops, const Constraints& constraints);
 
 }  // namespace pirlift

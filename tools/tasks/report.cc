@@ -1,11 +1,15 @@
-#include "tools/cli/report.h"
+#include "tools/tasks/report.h"
 
 #include <map>
 
 #include "absl/strings/str_join.h"
 #include "ir/passes/input_shapes.h"
 #include "ir/shape/formula.h"
+#include "kernels/executor/compiled_model.h"
 #include "kernels/executor/plan.h"
+#include "kernels/executor/retyping.h"
+#include "kernels/xpu/accelerator.h"
+#include "kernels/xpu/placement.h"
 #include "translator/save.h"
 
 namespace pirlift {
@@ -14,16 +18,6 @@ namespace {
 std::string ReleaseText(const Origin& origin) {
   if (origin.format != "legacy" || origin.version <= 0) return "";
   return Text(origin.version / 1'000'000, '.', origin.version / 1000 % 1000, '.', origin.version % 1000);
-}
-
-std::vector<Report::Port> PortsOf(const std::vector<Operation*>& ops, const Constraints& constraints) {
-  std::vector<Report::Port> ports;
-  for (const Operation* op : ops) {
-    Type type = (op->Is("data") ? op->result() : op->operand("x"))->type();
-    for (Dim& dim : type.shape) dim = constraints.Resolve(dim);
-    ports.push_back({NameOf(*op), std::move(type)});
-  }
-  return ports;
 }
 
 std::optional<Report::Costs> CostsOf(const Program& program, const std::vector<Report::Port>& inputs) {
@@ -75,16 +69,31 @@ void ListOps(const Block& block, int depth, std::vector<Report::OpLine>& lines) 
 
 }  // namespace
 
-Report::Report(const Program& program, bool list_ops)
-    : format(program.origin().format),
-      saved_by(ReleaseText(program.origin())),
-      inputs(PortsOf(program.inputs(), program.constraints())),
-      outputs(PortsOf(program.outputs(), program.constraints())),
-      rules(program.constraints().Rules()),
-      census(program),
-      costs(CostsOf(program, inputs)),
-      blockers(BlockersOf(program)) {
-  if (list_ops) ListOps(program.body(), 0, op_list.emplace());
+std::vector<Report::Port> PortsOf(const std::vector<Operation*>& ops, const Constraints& constraints) {
+  std::vector<Report::Port> ports;
+  for (const Operation* op : ops) {
+    Type type = (op->Is("data") ? op->result() : op->operand("x"))->type();
+    for (Dim& dim : type.shape) dim = constraints.Resolve(dim);
+    ports.push_back({NameOf(*op), std::move(type)});
+  }
+  return ports;
+}
+
+Report::Report(const Program& declared, const InspectOptions& options)
+    : larger(PastUpperBounds(declared)),
+      format(declared.origin().format),
+      saved_by(ReleaseText(declared.origin())),
+      census(declared) {
+  GetDevice(options.device);
+  const Program& program = larger ? *larger : declared;
+  inputs = PortsOf(program.inputs(), program.constraints());
+  outputs = PortsOf(program.outputs(), program.constraints());
+  rules = program.constraints().Rules();
+  if (larger) other_ranks = declared.constraints().Rules();
+  costs = CostsOf(program, inputs);
+  blockers = BlockersOf(program);
+  if (xpu::NamesAccelerator(options.device)) fallbacks = xpu::Fallbacks(declared);
+  if (options.ops) ListOps(program.body(), 0, op_list.emplace());
 }
 
 }  // namespace pirlift

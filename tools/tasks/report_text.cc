@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
-#include "tools/cli/columns.h"
-#include "tools/cli/report.h"
+#include "tools/tasks/columns.h"
+#include "tools/tasks/report.h"
 
 namespace pirlift {
 namespace {

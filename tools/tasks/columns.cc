@@ -1,4 +1,4 @@
-#include "tools/cli/columns.h"
+#include "tools/tasks/columns.h"
 
 #include "absl/strings/str_format.h"
 

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "tools/cli/report.h"
+#include "tools/tasks/report.h"
 
 namespace pirlift {
 namespace {
