@@ -19,3 +19,10 @@ pirlift_library(pirlift_xpu COLD FOLDERS xpu LINK pirlift_cpu pirlift_reference 
 target_include_directories(pirlift_xpu SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 file(GLOB xpu_sources CONFIGURE_DEPENDS xpu/source/*.cl)
 pirlift_embed(pirlift_xpu XpuSources ${xpu_sources})
+
+# Optimising instrumented kernels takes minutes a file, and the sanitizers are given only small tensors.
+if(PIRLIFT_SANITIZE MATCHES address)
+  foreach(library dense reference cpu xpu)
+    target_compile_options(pirlift_${library} PRIVATE -O0)
+  endforeach()
+endif()

@@ -34,3 +34,13 @@ endforeach()
 pirlift_test(xpu_test xpu)
 target_sources(xpu_test PRIVATE kernels/random_graph.cc ops/op_case.cc)
 set_tests_properties(xpu_test PROPERTIES ENVIRONMENT "PIRLIFT_CACHE=${CMAKE_CURRENT_BINARY_DIR};POCL_WORK_GROUP_SPECIALIZATION=0")
+
+# `./dev fuzz` builds the fuzzer. In an ordinary build it is only declared, so that it is linted.
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/exercise.cc fuzz/made_up.cc fuzz/fuzzer/main.cc fuzz/fuzzer/mutations.cc)
+target_link_libraries(fuzzer PRIVATE pirlift_core)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+# What the harness does is no coverage.
+target_compile_options(fuzzer PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=fuzzer-no-link>)
+
+add_executable(soak EXCLUDE_FROM_ALL soak/soak.cc)
+target_link_libraries(soak PRIVATE pirlift_core)

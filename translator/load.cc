@@ -17,8 +17,7 @@ class WeightSource {
  public:
   WeightSource(const fs::path& model, const LoadOptions& options) : options_(options) {
     if (options.read_weights) return;
-    const fs::path folder = model.has_parent_path() ? model.parent_path() : ".";
-    path_ = options.params.empty() ? FindCombinedWeights(model).value_or(folder) : options.params;
+    path_ = LocateWeights(model, options.params);
   }
 
   Program::Weights Read(const DeclaredWeights& declared) const {
@@ -34,7 +33,7 @@ class WeightSource {
       const std::string expected = fs::path(program.origin().path).filename().replace_extension(".pdiparams").string();
       Fail("the weights of ", Quoted(program.origin().path), " are missing: ", Quoted(path_.string()), " has no ",
            Quoted(expected), ", \"__params__\" or \"params\", and no file for the variable ", Quoted(NameOf(*weight)),
-           ". Name them with --params, or convert without them with --no-weights");
+           ". Name them with --params, or convert without them with --no-weights", NoteOnContents(path_));
     }
   }
 
@@ -55,6 +54,10 @@ auto InFile(const fs::path& path, const Read& read) {
 
 Program ReadLegacy(const fs::path& path, std::string_view bytes, const WeightSource& source,
                    const LoadOptions& options) {
+  Require(!StartsLikeWeights(bytes), Quoted(path.string()),
+          " holds weights, not a program; give the .pdmodel or .json file first, and this one after --params");
+  if (const std::optional<std::string> text = DescribeText(bytes))
+    Fail(Quoted(path.string()), " is no program, but ", *text);
   const ProgramDesc desc = InFile(path, [&] { return ProgramDesc::Parse(bytes); });
   DeclaredWeights declared;
   for (const BlockDesc& block : desc.blocks) {

@@ -4,9 +4,11 @@
 
 #include "ir/core/dot.h"
 #include "ir/core/printer.h"
+#include "translator/files/locate.h"
 #include "translator/legacy/writer.h"
 #include "translator/pir/writer.h"
 #include "translator/weights/records.h"
+#include "translator/load.h"
 
 namespace pirlift {
 namespace {
@@ -32,6 +34,37 @@ bool AlreadyHolds(const fs::path& file, const Program::Weights& weights) {
 
 void RequireReplaceable(const fs::path& path, const SaveOptions& options) {
   Require(options.overwrite || !Exists(path), Quoted(path.string()), " exists; give --force to replace it");
+}
+
+bool DeclaresWeights(const fs::path& model) {
+  bool declares = false;
+  const auto stop = [&](const DeclaredWeights&) -> Program::Weights {
+    declares = true;
+    Fail("the rest of it need not be read");
+  };
+  try {
+    LoadProgram(model, {.read_weights = stop});
+  } catch (const Error&) {
+    return declares;
+  }
+  return false;
+}
+
+// Programs of one stem share a weights file, so changing it would leave the others beside weights that are not theirs.
+void RequireNoOtherProgramReads(const fs::path& weights_path, const fs::path& output, const Origin& input,
+                                const Program::Weights& weights) {
+  if (weights.empty() && !Exists(weights_path)) return;
+  for (const char* extension : {"", ".pdmodel", ".json", ".pir"}) {
+    const fs::path other = fs::path(output).replace_extension(extension);
+    const bool is_input = IsSameFile(other, input.path);
+    if (other == output || !(is_input || IsModelFile(other)) || !DeclaresWeights(other)) continue;
+    const fs::path own = LocateWeights(other, "");
+    const bool elsewhere = own != weights_path && !fs::is_directory(own);
+    if (elsewhere && (!other.has_extension() || AlreadyHolds(own, weights))) continue;
+    Require(is_input && !Exists(weights_path) && AlreadyHolds(input.weights_path, weights),
+            "the converted model needs other weights than ", Quoted(other.string()), is_input ? ", the input," : "",
+            " and both would read ", Quoted(weights_path.string()), "; give the output another name or folder");
+  }
 }
 
 }  // namespace
@@ -62,15 +95,17 @@ void SaveProgram(const Program& program, const fs::path& path, const SaveOptions
 
   const fs::path weights_path = fs::path(path).replace_extension(".pdiparams");
   const bool shared = !encoded.weights.empty() && Exists(weights_path) && AlreadyHolds(weights_path, encoded.weights);
+  Require(options.weights || path.extension() == ".dot" || !Exists(weights_path), Quoted(weights_path.string()),
+          " would be taken for the output's weights, which it may not be; give the output another name or folder");
   if (shared || !options.weights || path.extension() == ".dot") {
     if (options.check) options.check(program_file.temporary(), shared ? weights_path : "");
     return program_file.Commit();
   }
   // With --params, the file beside the input is the input's even though it was not read.
-  const fs::path beside_input = fs::path(origin.path).replace_extension(".pdiparams");
-  Require(!IsSameFile(weights_path, origin.weights_path) && !IsSameFile(weights_path, beside_input),
+  Require(!IsSameFile(weights_path, origin.weights_path) && !IsSameFile(weights_path, LocateWeights(origin.path, "")),
           "the converted model needs other weights than ", Quoted(weights_path.string()),
           " holds, and that file belongs to the input; give the output another name or folder");
+  RequireNoOtherProgramReads(weights_path, path, origin, encoded.weights);
   RequireReplaceable(weights_path, options);
   OutputFile weights_file(weights_path);
   for (const auto& [name, tensor] : encoded.weights) WriteTensorRecord(tensor, weights_file);

@@ -4,14 +4,15 @@
 #include <unordered_map>
 
 #include "ir/core/builder.h"
+#include "ir/core/byte_order_mark.h"
+#include "ir/core/limits.h"
 #include "ir/core/printer.h"
 #include "ir/core/scanner.h"
 #include "ir/core/verifier.h"
+#include "ir/shape/regions.h"
 
 namespace pirlift {
 namespace {
-
-constexpr int kDeepestRegion = 100;
 
 // How the text refers to a value. An empty `key` is "_", a result that is not produced.
 struct Label {
@@ -19,6 +20,16 @@ struct Label {
   std::string name;
 };
 using LabelsBySlot = List<List<Label>>;
+
+// Nearly every op has a "(name=", so counting those refuses too long a text before any of it is built.
+int64_t CountCalls(std::string_view text) {
+  int64_t calls = 0;
+  for (auto at = text.begin(); (at = std::find(at, text.end(), '(')) != text.end();) {
+    at = std::find_if_not(at + 1, text.end(), IsNameLetter);
+    if (at != text.end() && *at == '=') ++calls;
+  }
+  return calls;
+}
 
 class Parser {
  public:
@@ -39,6 +50,7 @@ class Parser {
 
  private:
   void ParseOp(Block& block, int depth) {
+    RequireOpCount(++ops_);
     const LabelsBySlot labels = ParseResultLabels();
     OpDraft draft = ParseCall();
     List<Type> types;
@@ -123,7 +135,7 @@ class Parser {
   }
 
   void ParseRegion(Block& region, int depth) {
-    if (depth > kDeepestRegion) Exhausted("regions are nested more than ", kDeepestRegion, " deep");
+    if (depth > kMaxNesting) Exhausted("control flow is nested more than ", kMaxNesting, " deep");
     const size_t outer_count = defined_.size();
     in_.Expect("{");
     if (in_.Take("|")) {
@@ -172,6 +184,7 @@ class Parser {
   }
 
   Scanner in_;
+  int64_t ops_ = 0;
   Program& program_;
   Builder builder_;
   std::unordered_map<std::string, Value*> visible_;
@@ -180,11 +193,15 @@ class Parser {
 
 }  // namespace
 
-bool LooksLikeTextProgram(std::string_view bytes) { return Scanner(bytes).Sees(Text(kTextMagic, ' ')); }
+bool LooksLikeTextProgram(std::string_view bytes) {
+  Scanner in(WithoutByteOrderMark(bytes));
+  return in.Sees(kTextMagic) && in.Word() == kTextMagic;
+}
 
 Program ParseProgram(std::string_view text, const std::function<void(Program&)>& load_weights) {
+  RequireOpCount(CountCalls(text));
   Program program;
-  Parser(text, program).Parse();
+  Parser(WithoutByteOrderMark(text), program).Parse();
   VerifyStructure(program);
   if (load_weights) load_weights(program);
   for (const Operation* op : program.Find("builtin.parameter")) {

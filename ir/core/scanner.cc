@@ -135,7 +135,7 @@ Type Scanner::ReadType() {
   if (Take("opaque")) {
     type.kind = Type::Kind::kOpaque;
   } else if (Take("array<")) {
-    const Dim length = ReadDim(TakePrefix(rest_.find(' ')));
+    const Dim length = ReadDim(TakePrefix(Next().find_first_of(" \t\r\n")));
     Expect("x");
     type = TensorType();
     type.kind = Type::Kind::kArray;

@@ -66,7 +66,9 @@ void InferReshape(RuleContext& c) {
 void InferUnsqueeze(RuleContext& c) {
   Shape shape = c.In("x").shape;
   if (!c.Known("axis")) return SetView(c, c.FreshShape(shape.count() + c.Dims("axis").count()));
-  for (int64_t axis : c.IntList("axis")) shape = shape.Inserted(axis, 1);
+  const Ints axes = c.IntList("axis");
+  Require(axes.count() <= kMaxRank, "it adds ", axes.count(), " axes, and the limit on rank is ", kMaxRank);
+  for (int64_t axis : axes) shape = shape.Inserted(axis, 1);
   SetView(c, std::move(shape));
 }
 

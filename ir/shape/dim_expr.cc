@@ -18,6 +18,8 @@ namespace {
 using Kind = DimExpr::Kind;
 
 constexpr int64_t kLargestFormula = 20'000;
+// Each step of building a node keeps a copy of it, so its cost is the square of this.
+constexpr int64_t kMostOperands = 1024;
 
 auto OwnFields(const DimExpr& expr) {
   const Range given = expr.kind == Kind::kSymbol ? expr.range : Range{};
@@ -68,6 +70,7 @@ Dim Intern(DimExpr expr) {
   static NodeTable& table = *new NodeTable;
   for (Dim operand : expr.operands) expr.size += FormulaSize(operand);
   if (expr.size > kLargestFormula) Exhausted("a size's formula has more than ", kLargestFormula, " parts");
+  if (expr.operands.count() > kMostOperands) Exhausted("a size's formula has more than ", kMostOperands, " terms");
   const DimExpr* node = table.Find(expr);
   if (node == nullptr) {
     expr.range = DeriveRange(expr);

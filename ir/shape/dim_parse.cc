@@ -21,6 +21,7 @@ class DimParser {
 
  private:
   static constexpr int kDeepest = 200;
+  static constexpr int kMostAlternatives = 256;
 
   Dim Sum() {
     Dim sum = Term();
@@ -68,7 +69,11 @@ class DimParser {
     const std::string_view name = Name();
     if ((name != "min" && name != "max") || !Take("(")) return symbol_(name);
     Dim extreme = Sum();
-    while (Take(",")) extreme = name == "min" ? Min(extreme, Sum()) : Max(extreme, Sum());
+    for (int count = 2; Take(","); ++count) {
+      if (count > kMostAlternatives)
+        Exhausted(name, " in a size's formula has more than ", kMostAlternatives, " operands");
+      extreme = name == "min" ? Min(extreme, Sum()) : Max(extreme, Sum());
+    }
     return Closed(extreme);
   }
 
@@ -91,14 +96,15 @@ class DimParser {
   }
 
   bool Take(std::string_view token) {
-    while (rest_.starts_with(' ')) rest_.remove_prefix(1);
+    while (!rest_.empty() && std::isspace(static_cast<unsigned char>(rest_[0])) != 0) rest_.remove_prefix(1);
     if (!rest_.starts_with(token)) return false;
     rest_.remove_prefix(token.size());
     return true;
   }
 
   [[noreturn]] void Expected(std::string_view what) const {
-    Fail("in the size ", Quoted(text_), ", expected ", what, " at character ", text_.size() - rest_.size() + 1);
+    Fail("in the size ", Quoted(text_.substr(0, 200)), ", expected ", what, " at character ",
+         text_.size() - rest_.size() + 1);
   }
 
   std::string_view text_;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <unordered_set>
+#include <utility>
 
 #include "ir/shape/inference.h"
 #include "ir/shape/join.h"
@@ -13,23 +14,28 @@ namespace {
 // Each loop passes over its body a few times, so the work grows exponentially with the nesting of loops.
 class Effort {
  public:
-  Effort() {
+  explicit Effort(const Operation& op) {
     if (depth == kMaxNesting) Exhausted("control flow is nested more than ", kMaxNesting, " deep");
-    if (depth++ == 0) ops = 0;
+    if (depth++ > 0) return;
+    ops_left = kSpareOps;
+    for (int i = 0; i < op.region_count(); ++i)
+      std::as_const(op.region(i)).Walk([](const Operation&) { ops_left += kMostPasses; });
   }
   Effort(const Effort&) = delete;
   Effort& operator=(const Effort&) = delete;
   ~Effort() { --depth; }
 
   static void Spend(const Block& region) {
-    constexpr size_t kMaxOps = 1000000;
-    ops += region.ops().size();
-    if (ops > kMaxOps) Exhausted("loops are nested too deep to find their shapes");
+    ops_left -= std::ssize(region.ops());
+    if (ops_left < 0) Exhausted("loops are nested too deep to find their shapes");
   }
 
  private:
+  static constexpr int64_t kMostPasses = 100;
+  static constexpr int64_t kSpareOps = 30'000;
+
   static inline thread_local int depth = 0;
-  static inline thread_local size_t ops = 0;
+  static inline thread_local int64_t ops_left = 0;
 };
 
 // While it lives, the sizes of some values are not known.
@@ -164,7 +170,7 @@ void InferWhile(Operation& op, Program& program) {
 }  // namespace
 
 void InferRegionOp(Operation& op, Program& program) {
-  const Effort effort;
+  const Effort effort(op);
   CheckCondition(*op.operand("cond"));
   (op.Is("if") ? InferIf : InferWhile)(op, program);
 }

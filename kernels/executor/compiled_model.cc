@@ -58,6 +58,9 @@ class CompiledModel::Impl {
     Require(options.precision == "f32" || options.precision == "tf32", "the precision must be f32 or tf32, not ",
             Quoted(options.precision));
     FailOnBlockers(RunBlockers(program), "run");
+    Require(!program.outputs().empty() || !program.Find("builtin.set_parameter").empty(),
+            "the model has no outputs and updates no weights. It may be cut short; if it was saved without fetch ops, "
+            "name its outputs with `convert --outputs`");
   }
 
   Budget NewBudget() const { return {options_.max_memory, options_.timeout}; }

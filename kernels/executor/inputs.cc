@@ -1,12 +1,27 @@
 #include "kernels/executor/inputs.h"
 
+#include <cfloat>
+#include <cmath>
 #include <random>
 
 namespace pirlift {
 namespace {
 
+// Made-up inputs have the sizes that a file declares, which may be any.
+constexpr int64_t kMostSeededElements = int64_t{1} << 26;
+
+bool OverflowsFloat32(const Tensor& tensor) {
+  if (tensor.dtype() != DType::kF64) return false;
+  const Tensor aligned = tensor.Aligned();
+  return std::any_of(aligned.data<double>(), aligned.data<double>() + aligned.size(),
+                     [](double real) { return std::isfinite(real) && std::abs(real) > FLT_MAX; });
+}
+
 bool ConvertsSafely(const Tensor& tensor, DType dtype) {
-  if (IsFloat(tensor.dtype()) && IsFloat(dtype)) return dtype >= DType::kF32;
+  // NumPy's uint16 stands for bfloat16, but is more often just what it says.
+  if (tensor.dtype() == DType::kBF16) return false;
+  if (IsFloat(tensor.dtype()) && IsFloat(dtype))
+    return dtype == DType::kF64 || (dtype == DType::kF32 && !OverflowsFloat32(tensor));
   return IsInteger(tensor.dtype()) && IsInteger(dtype) && tensor.As(dtype).ToInts() == tensor.ToInts();
 }
 
@@ -17,7 +32,9 @@ Tensor MatchInput(const Tensor& tensor, const std::string& name, const Type& typ
     Fail("the input ", Quoted(name), " must have rank ", type.rank(), ", as in ", type, ", but is ", tensor);
   }
   if (tensor.dtype() != type.dtype && !ConvertsSafely(tensor, type.dtype)) {
-    Fail("the input ", Quoted(name), " must be ", type.dtype, ", but is ", tensor.dtype(), "; convert it first");
+    Fail("the input ", Quoted(name), " must be ", type.dtype, ", but is ", tensor.dtype(),
+         tensor.dtype() == DType::kBF16 ? " (uint16 in NumPy)" : "",
+         ", and converting its elements could change them; convert it first");
   }
   if (!tensor.lod().empty()) CheckLod(tensor.lod(), tensor.dim(0));
   return (scalar ? tensor.Reshaped(Ints(type.rank(), 1)) : tensor).As(type.dtype).Aligned();
@@ -75,7 +92,7 @@ std::vector<Tensor> MatchInputs(const std::vector<Operation*>& inputs, const Nam
 }
 
 NamedTensors SeededInputs(const Program& program, int variation) {
-  const Ints usual = {64, 96, 224, 256, 320, 512, 640, 32, 48, 16, 8, 4, 3, 2, 1};
+  const Ints usual = {64, 96, 224, 256, 320, 512, 640, 32, 48, 128, 112, 28, 24, 16, 12, 8, 4, 3, 2, 1};
   std::vector<GivenInput> given;
   for (int64_t attempt = 0;; ++attempt) {
     given = SizesFor(program, attempt < usual.count() ? 1 + variation % 2 : 1,
@@ -90,7 +107,12 @@ NamedTensors SeededInputs(const Program& program, int variation) {
   std::mt19937_64 random(variation);
   NamedTensors tensors;
   const std::vector<Operation*> inputs = program.inputs();
+  int64_t elements_left = kMostSeededElements;
   for (size_t i = 0; i < inputs.size(); ++i) {
+    if ((elements_left -= Product(given[i].sizes)) < 0) {
+      Exhausted("the input ", Quoted(given[i].name), " is ", given[i].sizes, ", and at most ", kMostSeededElements,
+                " elements are made up; give the inputs, or a smaller --shape");
+    }
     tensors[given[i].name] = SeededTensor(inputs[i]->result()->type(), given[i].sizes, random);
   }
   return tensors;

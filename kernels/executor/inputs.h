@@ -8,7 +8,7 @@
 namespace pirlift {
 
 // `given` in the order of the `data` ops and in their element types. Fails on a missing or unknown name, another rank,
-// or elements that do not convert without loss; float64 for float32 is the one loss allowed.
+// or elements that do not convert without loss; rounding float64 to float32 is the one loss allowed.
 std::vector<Tensor> MatchInputs(const std::vector<Operation*>& inputs, const NamedTensors& given);
 
 // Repeatable made-up inputs. Symbols take the first of some usual sizes that the program accepts; `variation` picks

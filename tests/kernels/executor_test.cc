@@ -51,7 +51,15 @@ TEST(CompiledModel, NamesWhatIsWrongWithAnInput) {
   EXPECT_THAT(run("imag", "f32[1,2]"), ThrowsMessage<Error>(HasSubstr(R"(did you mean "image")")));
   EXPECT_THAT(run("image", "f32[1,2,1]"), ThrowsMessage<Error>(HasSubstr("must have rank 2")));
   EXPECT_THAT(run("image", "i64[1,2]"), ThrowsMessage<Error>(AllOf(HasSubstr("float32"), HasSubstr("int64"))));
+  EXPECT_THAT(run("image", "bf16[1,2]"), ThrowsMessage<Error>(AllOf(HasSubstr("float32"), HasSubstr("uint16"))));
+  EXPECT_THAT(run("image", "f64[1,2] 1 1e300"),
+              ThrowsMessage<Error>(AllOf(HasSubstr("float32"), HasSubstr("float64"))));
   EXPECT_THAT([&] { model.Run({}); }, ThrowsMessage<Error>(HasSubstr("is not given")));
+}
+
+TEST(CompiledModel, RefusesAProgramThatGivesNothing) {
+  EXPECT_THAT([] { CompiledModel(LegacyBuilder().Input("x", DType::kF32, {1}).Translate(), {}); },
+              ThrowsMessage<Error>(HasSubstr("no outputs")));
 }
 
 TEST(CompiledModel, KeepsUpdatedWeightsInTheCallersState) {

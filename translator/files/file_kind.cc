@@ -1,7 +1,11 @@
 #include "translator/files/file_kind.h"
 
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "ir/core/byte_order_mark.h"
+#include "ir/core/text.h"
 
 namespace pirlift {
 namespace {
@@ -38,10 +42,16 @@ constexpr Signature kSignatures[] = {
     {257, "ustar  \0"sv, kTar},
 };
 
+// Paddle's binary files have control characters among their first few bytes.
+bool IsText(std::string_view bytes) {
+  return std::ranges::none_of(
+      bytes.substr(0, 256), [](unsigned char byte) { return absl::ascii_iscntrl(byte) && !absl::ascii_isspace(byte); });
+}
+
 bool IsMarkup(std::string_view bytes) {
-  const absl::string_view text = absl::StripLeadingAsciiWhitespace({bytes.data(), std::min<size_t>(bytes.size(), 256)});
-  return absl::StartsWithIgnoreCase(text, "<!doctype") || absl::StartsWithIgnoreCase(text, "<html") ||
-         absl::StartsWithIgnoreCase(text, "<?xml");
+  const std::string_view text = WithoutByteOrderMark(bytes);
+  const size_t first = text.find_first_not_of(" \t\r\n");
+  return first != std::string_view::npos && text[first] == '<' && IsText(text);
 }
 
 // Lines such as "17 gid=672505530", each starting with its own length.
@@ -51,7 +61,9 @@ bool IsPaxHeader(std::string_view bytes) {
 }
 
 bool IsPickle(std::string_view bytes) {
-  return bytes.size() > 2 && bytes[0] == '\x80' && bytes[1] >= 2 && bytes[1] <= 5;
+  // Protocols 0 and 1 have no header, so they are known by how a dict starts.
+  return bytes.starts_with("(dp") || bytes.starts_with("}q") ||
+         (bytes.size() > 2 && bytes[0] == '\x80' && bytes[1] >= 2 && bytes[1] <= 5);
 }
 
 // A ModelProto starts with its small ir_version, then a string or its graph.
@@ -68,9 +80,23 @@ bool IsLiteOutput(std::string_view bytes) {
 
 }  // namespace
 
+// A record starts with its version, 0, and a small count of LoD levels.
+bool StartsLikeWeights(std::string_view bytes) {
+  return bytes.size() >= 20 && bytes.starts_with("\0\0\0\0"sv) && bytes.substr(5).starts_with("\0\0\0\0\0\0\0"sv);
+}
+
+std::optional<std::string> DescribeText(std::string_view bytes) {
+  if (!IsText(bytes)) return std::nullopt;
+  return Text("text that starts ", Quoted(WithoutByteOrderMark(bytes).substr(0, 60)),
+              "; if that is a server's answer, download the raw file again");
+}
+
 std::optional<std::string> DescribeForeignFile(std::string_view bytes) {
   if (bytes.empty()) return "empty; download or export it again";
-  if (bytes.starts_with("\0\0\0\0"sv)) return std::nullopt;  // weights, which can hold any magic by chance
+  if (bytes.size() >= 64 && bytes.substr(0, 4096).find_first_not_of('\0') == std::string_view::npos) {
+    return "zeros at its start, as a download that was never finished is; download or export it again";
+  }
+  if (StartsLikeWeights(bytes)) return std::nullopt;  // they can hold any magic by chance
   for (const auto& [offset, magic, description] : kSignatures) {
     if (bytes.size() >= offset && bytes.substr(offset).starts_with(magic)) return std::string(description);
   }
@@ -83,8 +109,8 @@ std::optional<std::string> DescribeForeignFile(std::string_view bytes) {
   }
   if (IsPickle(bytes)) {
     return "a Python pickle, such as a .pdparams or .pdopt training checkpoint or a .pdiparams.info file, which "
-           "pirlift "
-           "never unpickles; export the model for inference (paddle.jit.save) to get a program and its .pdiparams";
+           "pirlift never unpickles; export the model for inference (paddle.jit.save) to get a program and its "
+           ".pdiparams";
   }
   if (IsOnnx(bytes)) return "an ONNX model; pirlift reads PaddlePaddle models only";
   if (IsLiteOutput(bytes)) {

@@ -10,4 +10,9 @@ namespace pirlift {
 // "<path> is ". Cheap enough to ask before parsing.
 std::optional<std::string> DescribeForeignFile(std::string_view bytes);
 
+// The same for any text, quoting its start: for a file that no reader of text has claimed.
+std::optional<std::string> DescribeText(std::string_view bytes);
+
+bool StartsLikeWeights(std::string_view bytes);
+
 }  // namespace pirlift

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/core/error.h"
+#include "translator/files/file_kind.h"
 #include "translator/files/locate.h"
 #include "translator/files/mapped_file.h"
 #include "translator/files/output_file.h"
@@ -28,12 +29,9 @@ std::vector<fs::path> FilesInTree(const fs::path& root, const fs::path& skipped)
   return files;
 }
 
-// Weights in a file for each variable can have any name, but every record starts with its version, 0, and a small
-// count.
+// Weights in a file for each variable can have any name.
 bool IsWeightsFile(const fs::path& path, std::string_view bytes) {
-  return path.extension() == ".pdiparams" || path.string().ends_with(".pdiparams.info") ||
-         (bytes.size() >= 20 && bytes.starts_with(std::string(4, '\0')) &&
-          bytes.substr(5).starts_with(std::string(7, '\0')));
+  return path.extension() == ".pdiparams" || path.string().ends_with(".pdiparams.info") || StartsLikeWeights(bytes);
 }
 
 }  // namespace

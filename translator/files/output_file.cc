@@ -1,5 +1,7 @@
 #include "translator/files/output_file.h"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <random>
 #include <system_error>
@@ -27,13 +29,19 @@ class SetAside {
   }
   SetAside(const SetAside&) = delete;
   SetAside& operator=(const SetAside&) = delete;
-  ~SetAside() { std::rename(aside_.c_str(), path_.c_str()); }
+  ~SetAside() {
+    if (!dropped_) std::rename(aside_.c_str(), path_.c_str());
+  }
 
-  void Drop() { std::remove(aside_.c_str()); }
+  void Drop() {
+    dropped_ = true;
+    std::remove(aside_.c_str());
+  }
 
  private:
   fs::path path_;
   fs::path aside_;
+  bool dropped_ = false;
 };
 
 }  // namespace
@@ -74,7 +82,11 @@ void OutputFile::Write(std::string_view bytes) {
 }
 
 void OutputFile::Close() {
-  if (stream_ != nullptr && std::fclose(std::exchange(stream_, nullptr)) != 0) FailWith(errno);
+  if (stream_ == nullptr) return;
+  // What replaces a file must be on the disk before that file goes. A new one is not worth the wait.
+  if (Exists(target_) && (std::fflush(stream_) != 0 || (fsync(fileno(stream_)) != 0 && errno != EINVAL)))
+    FailWith(errno);
+  if (std::fclose(std::exchange(stream_, nullptr)) != 0) FailWith(errno);
 }
 
 void OutputFile::Commit() {

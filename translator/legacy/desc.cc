@@ -1,6 +1,9 @@
 #include "translator/legacy/desc.h"
 
-#include "ir/core/error.h"
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
+
+#include "ir/core/limits.h"
 #include "proto/framework.pb.h"
 
 namespace pirlift {
@@ -130,6 +133,33 @@ VarDesc ReadVar(const wire::VarDesc& var) {
   return desc;
 }
 
+// Calls `visit` with the bytes of each nested message in `field`. Damage ends the walk, and parsing then reports it.
+template <class Visit>
+void ForEachNested(std::string_view message, int field, const Visit& visit) {
+  using Format = google::protobuf::internal::WireFormatLite;
+  google::protobuf::io::CodedInputStream in(reinterpret_cast<const uint8_t*>(message.data()),
+                                            static_cast<int>(message.size()));
+  while (const uint32_t tag = in.ReadTag()) {
+    int size = 0;
+    if (tag != Format::MakeTag(field, Format::WIRETYPE_LENGTH_DELIMITED)) {
+      if (!Format::SkipField(&in, tag)) return;
+    } else if (in.ReadVarintSizeAsInt(&size) && in.Skip(size)) {
+      visit(message.substr(in.CurrentPosition() - size, size));
+    } else {
+      return;
+    }
+  }
+}
+
+// Two bytes in the file can be an op, which takes a hundred times that once it is parsed.
+void CountOps(std::string_view program) {
+  int64_t ops = 0;
+  ForEachNested(program, wire::ProgramDesc::kBlocksFieldNumber, [&](std::string_view block) {
+    RequireOpCount(++ops);  // as the cf.yield that ends it
+    ForEachNested(block, wire::BlockDesc::kOpsFieldNumber, [&](std::string_view) { RequireOpCount(++ops); });
+  });
+}
+
 }  // namespace
 
 const Strings& OpDesc::Input(std::string_view slot) const { return FindSlot(inputs, slot); }
@@ -141,10 +171,11 @@ const AttrDesc* OpDesc::FindAttr(std::string_view name) const {
 }
 
 ProgramDesc ProgramDesc::Parse(std::string_view bytes) {
+  if (bytes.size() > INT32_MAX) Exhausted("a legacy program cannot be larger than 2 GB");
+  CountOps(bytes);
   google::protobuf::Arena arena;
   wire::ProgramDesc& message = *google::protobuf::Arena::CreateMessage<wire::ProgramDesc>(&arena);
-  Require(bytes.size() <= INT32_MAX && message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
-              !message.blocks().empty(),
+  Require(message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && !message.blocks().empty(),
           "it is not a whole Paddle program: it may be cut short, damaged, or another kind of file. Check its size "
           "against the original, and download or export it again");
   ProgramDesc program{.version = message.version().version()};

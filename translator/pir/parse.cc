@@ -2,7 +2,9 @@
 
 #include <limits>
 
+#include "ir/core/byte_order_mark.h"
 #include "ir/core/error.h"
+#include "ir/core/limits.h"
 #include "translator/pir/document.h"
 #include "translator/pir/spelling.h"
 #include "translator/pir/versions.h"
@@ -12,10 +14,6 @@ namespace {
 
 using Json = simdjson::dom::element;
 using JsonArray = simdjson::dom::array;
-
-std::string_view WithoutByteOrderMark(std::string_view bytes) {
-  return bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-}
 
 bool Has(Json object, std::string_view key) { return object[key].error() == simdjson::SUCCESS; }
 
@@ -122,9 +120,10 @@ PirOp ParseParameter(Json json) {
   return op;
 }
 
-PirBlock ParseRegion(Json json);
+// `ops` counts those of the whole file.
+PirBlock ParseRegion(Json json, int64_t& ops);
 
-PirOp ParseOp(Json json) {
+PirOp ParseOp(Json json, int64_t& ops) {
   const auto name = Get<std::string_view>(json, "#");
   if (name == "p") return ParseParameter(json);
   PirOp op{.name = ParseOpName(name)};
@@ -139,19 +138,21 @@ PirOp ParseOp(Json json) {
     }
   }
   if (Has(json, "regions")) {
-    for (const Json region : Get<JsonArray>(json, "regions")) op.regions.push_back(ParseRegion(region));
+    for (const Json region : Get<JsonArray>(json, "regions")) op.regions.push_back(ParseRegion(region, ops));
   }
   return op;
 }
 
-PirBlock ParseRegion(Json json) {
+PirBlock ParseRegion(Json json, int64_t& ops) {
   PirBlock block;
   const auto blocks = Get<JsonArray>(json, "blocks");
   if (blocks.size() == 0) return block;
   for (const Json arg : Get<JsonArray>(blocks.at(0), "args")) block.args.push_back(ParseValue(arg, "#"));
-  for (const Json op : Get<JsonArray>(blocks.at(0), "ops")) {
+  const auto listed = Get<JsonArray>(blocks.at(0), "ops");
+  RequireOpCount(ops += static_cast<int64_t>(listed.size()));
+  for (const Json op : listed) {
     try {
-      block.ops.push_back(ParseOp(op));
+      block.ops.push_back(ParseOp(op, ops));
     } catch (const simdjson::simdjson_error& error) {
       Fail("op ", block.ops.size(), " is malformed: ", error.what());
     } catch (const Error& error) {
@@ -176,11 +177,13 @@ PirDocument PirDocument::Parse(std::string_view bytes) {
   simdjson::dom::parser parser;
   Json root;
   if (const simdjson::error_code error = parser.parse(text.data(), text.size()).get(root)) {
+    if (error == simdjson::DEPTH_ERROR) Exhausted("its JSON is nested more than ", parser.max_depth(), " deep");
     Fail("it is not whole, valid JSON (", simdjson::error_message(error),
          "); it may be cut short, so download or export it again");
   }
   Require(Has(root, "base_code") && Has(root, "program"),
-          "it is JSON, but not a Paddle program, which has the keys \"base_code\" and \"program\"");
+          "it is JSON, but not a Paddle program, which has the keys \"base_code\" and \"program\". It starts ",
+          Quoted(text.substr(0, 60)), "; if that is a server's answer, download the raw file again");
   PirDocument document{.version = Get<int64_t>(Get(root, "base_code"), "version")};
   if (document.version > kNewestPirVersion) {
     Unsupported("its format version is ", document.version, ", and the newest that pirlift reads is ",
@@ -188,7 +191,12 @@ PirDocument PirDocument::Parse(std::string_view bytes) {
   }
   const auto regions = Get<JsonArray>(Get(root, "program"), "regions");
   Require(regions.size() == 1, "a program has one region, not ", regions.size());
-  document.body = ParseRegion(regions.at(0));
+  try {
+    int64_t ops = 0;
+    document.body = ParseRegion(regions.at(0), ops);
+  } catch (const simdjson::simdjson_error& error) {
+    Fail("its top block is malformed: ", error.what());
+  }
   return document;
 }
 

@@ -46,9 +46,12 @@ Tensor ReadRecord(ByteReader& reader, const MappedFile& file) {
 void RequireRecords(const std::filesystem::path& path, std::string_view bytes) {
   const std::string name = Quoted(path.string());
   if (const auto foreign = DescribeForeignFile(bytes)) Fail(name, " is ", *foreign);
-  Require(bytes[0] != '\n' && bytes[0] != '{', name,
+  const bool json_program = bytes.substr(0, 256).find("\"base_code\"") != std::string_view::npos;
+  if (const auto text = DescribeText(bytes); text && !json_program) Fail(name, " is not weights, but ", *text);
+  Require(bytes[0] != '\n' && !json_program, name,
           " looks like a program, not like weights; the program comes first, and its weights after --params");
-  Require(bytes[0] == 0, name, " is not a Paddle weights file");
+  Require(bytes[0] == 0, name,
+          " is not a Paddle weights file; give the .pdiparams file that was exported with the model");
 }
 
 }  // namespace

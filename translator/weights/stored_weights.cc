@@ -1,6 +1,7 @@
 #include "translator/weights/stored_weights.h"
 
 #include <list>
+#include <optional>
 
 #include "translator/weights/records.h"
 
@@ -45,15 +46,6 @@ Program::Weights ReadSeparate(const fs::path& folder, const DeclaredWeights& dec
 }
 
 }  // namespace
-
-std::optional<fs::path> FindCombinedWeights(const fs::path& model) {
-  const fs::path folder = model.parent_path();
-  for (const fs::path& candidate :
-       {fs::path(model).replace_extension(".pdiparams"), folder / "__params__", folder / "params"}) {
-    if (std::error_code ignored; fs::is_regular_file(candidate, ignored)) return candidate;
-  }
-  return std::nullopt;
-}
 
 Program::Weights ReadCombinedWeights(const MappedFile& combined, const DeclaredWeights& declared) {
   const fs::path& file = combined.path();

@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 
 #include "ir/core/program.h"
@@ -18,9 +17,6 @@ struct DeclaredWeight {
 };
 // Sorted bytewise by name, which is the order of the records in a combined file.
 using DeclaredWeights = std::map<std::string, DeclaredWeight>;
-
-// The combined file that belongs to the program at `model`, if there is one.
-std::optional<std::filesystem::path> FindCombinedWeights(const std::filesystem::path& model);
 
 // `source` is a combined file, or a folder with a file for each variable, of which any may be absent. Fails if what is
 // there is not what the program declares.

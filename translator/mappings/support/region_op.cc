@@ -11,8 +11,10 @@ namespace {
 // `dim` as a vector of one number if it is a constant or an input's size, and else 1.
 Term SizeLike(Builder& builder, Dim dim) {
   if (dim.is_constant()) return IntVector(builder, {dim.value()});
-  for (const Operation* input : builder.program().inputs()) {
-    const Term x = builder.Wrap(input->result());
+  for (const Operation& op : builder.program().body().ops()) {
+    if (op.Is("builtin.parameter")) continue;
+    if (!op.Is("data")) break;  // Weights and inputs stand in front.
+    const Term x = builder.Wrap(op.result());
     for (int64_t axis = 0; axis < x.rank(); ++axis) {
       if (x.dim(axis).Is(dim)) return Slice(ShapeOf(x), 0, axis, axis + 1);
     }
