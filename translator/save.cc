@@ -6,9 +6,9 @@
 #include "ir/core/printer.h"
 #include "translator/files/locate.h"
 #include "translator/legacy/writer.h"
+#include "translator/load.h"
 #include "translator/pir/writer.h"
 #include "translator/weights/records.h"
-#include "translator/load.h"
 
 namespace pirlift {
 namespace {

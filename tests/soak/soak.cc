@@ -20,7 +20,7 @@ Ints DrawShape(const std::string& pattern, std::mt19937_64& random) {
   for (const absl::string_view size : absl::StrSplit(pattern, ',')) {
     Ints range;
     const std::vector<std::string> numbers = absl::StrSplit(size, ':');
-for (const std::string& number : numbers) range.push_back(std::stoll(number));
+    for (const std::string& number : numbers) range.push_back(std::stoll(number));
     const int64_t step = range.count() > 2 ? range[2] : 1;
     const int64_t choices = range.count() > 1 ? (range[1] - range[0]) / step + 1 : 1;
     shape.push_back(range[0] + step * static_cast<int64_t>(random() % choices));
