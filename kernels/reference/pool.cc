@@ -1,7 +1,7 @@
 #include <cfloat>
-#include <random>
 
 #include "kernels/executor/kernel.h"
+#include "kernels/reference/support/draws.h"
 #include "kernels/reference/support/resampling.h"
 #include "kernels/reference/support/strided.h"
 
@@ -42,8 +42,7 @@ Tensor PoolAxis(KernelContext& k, const Tensor& input, int64_t axis, const Spans
 
 template <class T>
 Tensor MaxOverSpans(KernelContext& k, const Tensor& input, int64_t axis, const Spans& spans) {
-  return PoolAxis<T>(
-      k, input, axis, spans, -FLT_MAX, [](T a, T b) { return a > b ? a : b; }, false);
+  return PoolAxis<T>(k, input, axis, spans, -FLT_MAX, [](T a, T b) { return a > b ? a : b; }, false);
 }
 
 template <class T>
@@ -130,8 +129,8 @@ template <class T>
 void FractionalMaxPool(KernelContext& k) {
   auto u = static_cast<float>(k.Real("random_u"));
   if (u == 0) {
-    std::mt19937_64 engine(k.Seed());
-    u = std::uniform_real_distribution<float>()(engine);
+    Engine engine(k.Seed());
+    u = DrawUnit<float>(engine);
   }
   WriteMaxima<T>(k, [&](int64_t axis) {
     return FractionalSpans(k.In("x").dim(axis + 2), k.IntList("output_size")[axis], k.IntList("kernel_size")[axis], u);

@@ -5,12 +5,11 @@
 
 #include "kernels/executor/kernel.h"
 #include "kernels/reference/special.h"
+#include "kernels/reference/support/draws.h"
 #include "kernels/reference/support/strided.h"
 
 namespace pirlift {
 namespace {
-
-using Engine = std::mt19937_64;
 
 // A seed of 0 asks for new numbers each time.
 Engine EngineOf(KernelContext& k, int64_t seed) { return Engine(seed != 0 ? seed : k.Seed()); }
@@ -35,8 +34,7 @@ template <class T>
 void Uniform(KernelContext& k) {
   const auto low = static_cast<T>(k.Real("min"));
   const auto high = static_cast<T>(k.Real("max"));
-  T* out =
-      Generate<T>(k, [=](Engine& engine) { return std::uniform_real_distribution<T>()(engine) * (high - low) + low; });
+  T* out = Generate<T>(k, [=](Engine& engine) { return DrawUnit<T>(engine) * (high - low) + low; });
   if (k.op_name() != "uniform_random_batch_size_like" || k.Int("diag_num") <= 0) return;
   const int64_t size = Product(k.OutShape("out"));
   const int64_t count = k.Int("diag_num");
@@ -50,7 +48,7 @@ template <class T>
 void Gaussian(KernelContext& k) {
   const auto mean = static_cast<T>(k.Real("mean"));
   const auto deviation = static_cast<T>(k.Real("std"));
-  std::normal_distribution<T> normal;
+  NormalDraws<T> normal;
   Generate<T>(k, [&](Engine& engine) { return normal(engine) * deviation + mean; });
 }
 
@@ -92,7 +90,7 @@ template <class T>
 void Bernoulli(KernelContext& k) {
   GenerateFrom<T>(k, "x", [](Engine& engine, T p) -> T {
     Require(p >= 0 && p <= 1, "x must hold probabilities, not ", static_cast<double>(p));
-    return std::uniform_real_distribution<T>()(engine) < p;
+    return DrawUnit<T>(engine) < p;
   });
 }
 
@@ -160,7 +158,7 @@ void Dropout(KernelContext& k) {
   }
   Engine engine = EngineOf(k, k.Has("seed_tensor") ? k.Int("seed_tensor") : k.Bool("fix_seed") ? k.Int("seed") : 0);
   auto* mask = k.Write<uint8_t>("mask");
-  std::generate_n(mask, size, [&] { return std::uniform_real_distribution<float>()(engine) >= p; });
+  std::generate_n(mask, size, [&] { return DrawUnit<float>(engine) >= p; });
   const T divisor = upscales ? 1 - p : 1;
   std::transform(x, x + size, mask, out, [=](T element, uint8_t kept) { return kept != 0 ? element / divisor : 0; });
 }
