@@ -111,9 +111,17 @@ class Writer {
     }
   }
 
+  // Paddle's loop frees the tensors that it is given, even those that are read later. Only `assign` is safe from its
+  // merging of equal ops, which can give any other value a later reader.
+  PirId OwnCopy(const Value* value) {
+    const bool is_copy = value->producer() != nullptr && value->producer()->Is("assign") && value->users().size() == 1;
+    return is_copy || !value->type().is_tensor() ? ids_[value] : Add({"assign", {ids_[value]}}, TypeOf(value));
+  }
+
   void WriteControlFlow(const Operation& op) {
     PirOp out{op.name()};
-    for (const Value* operand : op.operands()) out.operands.push_back(ids_[operand]);
+    for (const Value* operand : op.operands())
+      out.operands.push_back(op.Is("while") && !out.operands.empty() ? OwnCopy(operand) : ids_[operand]);
     for (const Value* result : op.results()) {
       if (result->type().kind == Type::Kind::kOpaque) Unsupported("a result has no one rank and element type");
       // Paddle wants a size that a loop changes left open, even where its last value is known.

@@ -1,3 +1,4 @@
+#include "ir/core/printer.h"
 #include "tests/translator/round_trip.h"
 #include "translator/legacy/desc.h"
 
@@ -42,6 +43,17 @@ TEST_P(EitherFormat, SwapsCarriedValuesAndPicksABranch) {
         {"a", ParseTensor("f32[1] 1")}, {"b", ParseTensor("f32[1] 2")}, {"n", ParseTensor(Text("i64[1] ", trips))}};
     EXPECT_THAT(RunPlainly(reloaded, inputs).at("y").ToReals(), ElementsAre(y));
   }
+}
+
+TEST(PirWriter, GivesALoopItsOwnCopyOfWhatItCarries) {
+  const Program program = Reloaded(Parsed(R"(
+      %x = data(name="x") : f32[1]
+      %c = data(name="c") : bool[1]
+      [%last] = while(cond=%c, inputs=[%x]) { |%u : f32[1]| %stop = logical_not(x=%c) cf.yield(x=[%stop, %u]) }
+      %y = add(x=%last, y=%x)
+      fetch(x=%y, name="y"))"),
+                                   ".json");
+  EXPECT_THAT(PrintProgram(program), HasSubstr("pd_op.assign(x=%x)"));
 }
 
 TEST_P(EitherFormat, KeepsAnArrayThatIsReadAfterAWrite) {
