@@ -86,19 +86,6 @@ AttrDesc ReadAttr(const wire::Attr& attr) {
   }
 }
 
-OpDesc ReadOp(const wire::OpDesc& op) {
-  Require(op.has_type(), "an op has no type");
-  OpDesc desc{op.type()};
-  for (const auto& slot : op.inputs()) desc.inputs.push_back({slot.parameter(), ListOf<Strings>(slot.arguments())});
-  for (const auto& slot : op.outputs()) desc.outputs.push_back({slot.parameter(), ListOf<Strings>(slot.arguments())});
-  desc.attrs.reserve(op.attrs().size());
-  for (const wire::Attr& attr : op.attrs()) {
-    // Python tracebacks are most of many files.
-    if (attr.name() != "op_callstack") desc.attrs.push_back(ReadAttr(attr));
-  }
-  return desc;
-}
-
 VarDesc::Kind ReadVarKind(int code) {
   switch (code) {
     case wire::VarType::DENSE_TENSOR:
@@ -133,32 +120,114 @@ VarDesc ReadVar(const wire::VarDesc& var) {
   return desc;
 }
 
-// Calls `visit` with the bytes of each nested message in `field`. Damage ends the walk, and parsing then reports it.
-template <class Visit>
-void ForEachNested(std::string_view message, int field, const Visit& visit) {
+void RequireWhole(bool whole) {
+  Require(whole,
+          "it is not a whole Paddle program: it may be cut short, damaged, or another kind of file. Check its size "
+          "against the original, and download or export it again");
+}
+
+// Calls `visit` with the number and the bytes of each string or nested message, and `number` for each integer.
+template <class Visit, class Number = void (*)(int, int)>
+void ForEachField(std::string_view message, const Visit& visit, const Number& number = [](int, int) {}) {
   using Format = google::protobuf::internal::WireFormatLite;
   google::protobuf::io::CodedInputStream in(reinterpret_cast<const uint8_t*>(message.data()),
                                             static_cast<int>(message.size()));
-  while (const uint32_t tag = in.ReadTag()) {
-    int size = 0;
-    if (tag != Format::MakeTag(field, Format::WIRETYPE_LENGTH_DELIMITED)) {
-      if (!Format::SkipField(&in, tag)) return;
-    } else if (in.ReadVarintSizeAsInt(&size) && in.Skip(size)) {
-      visit(message.substr(in.CurrentPosition() - size, size));
+  while (in.CurrentPosition() < std::ssize(message)) {
+    const uint32_t tag = in.ReadTag();
+    const int field = Format::GetTagFieldNumber(tag);
+    if (int size = 0; field > 0 && Format::GetTagWireType(tag) == Format::WIRETYPE_LENGTH_DELIMITED) {
+      RequireWhole(in.ReadVarintSizeAsInt(&size) && in.Skip(size));
+      visit(field, message.substr(in.CurrentPosition() - size, size));
+    } else if (uint32_t value = 0; field > 0 && Format::GetTagWireType(tag) == Format::WIRETYPE_VARINT) {
+      RequireWhole(in.ReadVarint32(&value));
+      number(field, static_cast<int>(value));
     } else {
-      return;
+      RequireWhole(Format::SkipField(&in, tag));
     }
   }
 }
 
-// Two bytes in the file can be an op, which takes a hundred times that once it is parsed.
-void CountOps(std::string_view program) {
-  int64_t ops = 0;
-  ForEachNested(program, wire::ProgramDesc::kBlocksFieldNumber, [&](std::string_view block) {
-    RequireOpCount(++ops);  // as the cf.yield that ends it
-    ForEachNested(block, wire::BlockDesc::kOpsFieldNumber, [&](std::string_view) { RequireOpCount(++ops); });
-  });
+int64_t CountField(std::string_view message, int wanted) {
+  int64_t count = 0;
+  ForEachField(message, [&](int field, std::string_view /*bytes*/) { count += field == wanted ? 1 : 0; });
+  return count;
 }
+
+// Walks the outer messages and has protobuf parse the leaves, each into a message that is used again. Parsing the whole
+// would first copy every Python traceback, and those are most of many files.
+class ProgramReader {
+ public:
+  ProgramDesc Read(std::string_view bytes) {
+    // Two bytes in the file can be an op, which takes a hundred times that once it is read. A block ends in a yield.
+    int64_t ops = 0;
+    ForEachField(bytes, [&](int field, std::string_view block) {
+      if (field == wire::ProgramDesc::kBlocksFieldNumber)
+        RequireOpCount(ops += 1 + CountField(block, wire::BlockDesc::kOpsFieldNumber));
+    });
+    RequireWhole(ops > 0);
+    ProgramDesc program;
+    ForEachField(bytes, [&](int field, std::string_view nested) {
+      if (field == wire::ProgramDesc::kBlocksFieldNumber) {
+        program.blocks.push_back(ReadBlock(nested, program.blocks.count()));
+      } else if (field == wire::ProgramDesc::kVersionFieldNumber) {
+        program.version = Parsed<wire::Version>(nested).version();
+      } else if (field == wire::ProgramDesc::kOpVersionMapFieldNumber) {
+        for (const auto& pair : Parsed<wire::OpVersionMap>(nested).pair())
+          program.op_versions[pair.op_name()] = static_cast<int>(pair.op_version().version());
+      }
+    });
+    return program;
+  }
+
+ private:
+  template <class Message>
+  const Message& Parsed(std::string_view bytes) {
+    auto& message = std::get<Message>(messages_);
+    RequireWhole(message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())));
+    return message;
+  }
+
+  BlockDesc ReadBlock(std::string_view bytes, int64_t index) {
+    BlockDesc block{0};
+    block.ops.reserve(CountField(bytes, wire::BlockDesc::kOpsFieldNumber));
+    ForEachField(
+        bytes,
+        [&](int field, std::string_view nested) {
+          if (field == wire::BlockDesc::kVarsFieldNumber) block.vars.push_back(ReadVar(Parsed<wire::VarDesc>(nested)));
+          if (field == wire::BlockDesc::kOpsFieldNumber) block.ops.push_back(ReadOp(nested));
+        },
+        [&](int field, int value) {
+          if (field == wire::BlockDesc::kParentIdxFieldNumber) block.parent = value;
+        });
+    // A parent comes before its children, which also rules out cycles.
+    if (index == 0) block.parent = -1;
+    Require(block.parent < index, "block ", index, " has the parent ", block.parent);
+    return block;
+  }
+
+  OpDesc ReadOp(std::string_view bytes) {
+    constexpr std::string_view kTraceback = "\x0a\x0cop_callstack";  // an attribute's first field, its name
+    OpDesc op;
+    bool typed = false;
+    op.attrs.reserve(std::min<int64_t>(CountField(bytes, wire::OpDesc::kAttrsFieldNumber), 64));
+    ForEachField(bytes, [&](int field, std::string_view nested) {
+      if (field == wire::OpDesc::kTypeFieldNumber) {
+        op.type = nested;
+        typed = true;
+      } else if (field == wire::OpDesc::kInputsFieldNumber || field == wire::OpDesc::kOutputsFieldNumber) {
+        const auto& slot = Parsed<wire::OpDesc::Slot>(nested);
+        (field == wire::OpDesc::kInputsFieldNumber ? op.inputs : op.outputs)
+            .push_back({slot.parameter(), ListOf<Strings>(slot.arguments())});
+      } else if (field == wire::OpDesc::kAttrsFieldNumber && !nested.starts_with(kTraceback)) {
+        op.attrs.push_back(ReadAttr(Parsed<wire::Attr>(nested)));
+      }
+    });
+    Require(typed, "an op has no type");
+    return op;
+  }
+
+  std::tuple<wire::Version, wire::OpVersionMap, wire::VarDesc, wire::OpDesc::Slot, wire::Attr> messages_;
+};
 
 }  // namespace
 
@@ -172,25 +241,7 @@ const AttrDesc* OpDesc::FindAttr(std::string_view name) const {
 
 ProgramDesc ProgramDesc::Parse(std::string_view bytes) {
   if (bytes.size() > INT32_MAX) Exhausted("a legacy program cannot be larger than 2 GB");
-  CountOps(bytes);
-  google::protobuf::Arena arena;
-  wire::ProgramDesc& message = *google::protobuf::Arena::CreateMessage<wire::ProgramDesc>(&arena);
-  Require(message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && !message.blocks().empty(),
-          "it is not a whole Paddle program: it may be cut short, damaged, or another kind of file. Check its size "
-          "against the original, and download or export it again");
-  ProgramDesc program{.version = message.version().version()};
-  for (const auto& pair : message.op_version_map().pair()) {
-    program.op_versions[pair.op_name()] = static_cast<int>(pair.op_version().version());
-  }
-  for (const wire::BlockDesc& block : message.blocks()) {
-    // A parent comes before its children, which also rules out cycles.
-    const int parent = program.blocks.empty() ? -1 : block.parent_idx();
-    Require(parent < program.blocks.count(), "block ", program.blocks.size(), " has the parent ", parent);
-    BlockDesc& desc = program.blocks.emplace_back(BlockDesc{parent});
-    for (const wire::VarDesc& var : block.vars()) desc.vars.push_back(ReadVar(var));
-    for (const wire::OpDesc& op : block.ops()) desc.ops.push_back(ReadOp(op));
-  }
-  return program;
+  return ProgramReader().Read(bytes);
 }
 
 }  // namespace pirlift
