@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(pirlift VERSION 0.1.0 DESCRIPTION "Converts, inspects and runs PaddlePaddle models" LANGUAGES C CXX)
 
 include(CTest)

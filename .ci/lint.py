@@ -20,6 +20,8 @@ MAY_INCLUDE = {
 }
 LAYERS = {"proto", "tests", *MAY_INCLUDE}
 BUILD = "build/lint"
+FORMAT = "clang-format-22"
+TIDY = "clang-tidy-22"
 PUBLIC_HEADERS = "tools/api/include"
 
 
@@ -64,9 +66,12 @@ def includes_point_one_way(files: list[Path]) -> bool:
 def tidy_passes(files: list[Path], verdicts: Path) -> bool:
     """Runs clang-tidy on each source file, unless it passed before with the same text, headers, flags and checks."""
     verdicts.mkdir(parents=True, exist_ok=True)
-    checker = output_of("clang-tidy", "--version") + Path(".clang-tidy").read_text()
+    checker = output_of(TIDY, "--version") + Path(".clang-tidy").read_text()
     database = json.loads(Path(BUILD, "compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): entry["command"].replace(str(Path.cwd()), "") for entry in database}
+    # Warnings are the compiler's to give, and the flags are meant for it. Clang must read that compiler's library.
+    gcc = Path(output_of("c++", "-print-libgcc-file-name").strip()).parent
+    flags = ["-w", "-Qunused-arguments", f"--gcc-install-dir={gcc}"]
 
     def check(file: Path) -> bool:
         digest = hashlib.sha256((checker + commands.get(file.resolve(), "")).encode())
@@ -75,8 +80,7 @@ def tidy_passes(files: list[Path], verdicts: Path) -> bool:
         verdict = verdicts / digest.hexdigest()
         if verdict.exists():
             return True
-        # Warnings are the compiler's to give, and the flags are meant for it.
-        command = ["clang-tidy", "-p", BUILD, "--quiet", "--extra-arg=-w", "--extra-arg=-Qunused-arguments", str(file)]
+        command = [TIDY, "-p", BUILD, "--quiet", *(f"--extra-arg={flag}" for flag in flags), str(file)]
         result = subprocess.run(command, check=False, capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout or result.stderr, flush=True)
@@ -102,7 +106,7 @@ def main() -> int:
 
     results = {
         "includes": includes_point_one_way(cpp),
-        "clang-format": passes(["clang-format", "--dry-run", "--Werror"], cpp),
+        "clang-format": passes([FORMAT, "--dry-run", "--Werror"], cpp),
         "ruff check": passes(["ruff", "check", "--quiet", "--no-cache"], python),
         "ruff format": passes(["ruff", "format", "--quiet", "--no-cache", "--diff"], python),
         "mypy": passes(

@@ -19,6 +19,13 @@ function(pirlift_library name)
   endif()
 endfunction()
 
+# These run where the C++ runtime is older than the compiler's, or is loaded already, so each has a private copy.
+function(pirlift_shipped)
+  foreach(target ${ARGN})
+    target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+  endforeach()
+endfunction()
+
 # Adds to `target` a function `pirlift::<function>()` that returns the bytes of each file, named by its stem.
 function(pirlift_embed target function)
   set(assembly "")

@@ -1,4 +1,10 @@
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "pirlift needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -12,9 +18,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-option(PIRLIFT_WERROR "Treat compiler warnings as errors" OFF)
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -fno-math-errno
-                    $<$<BOOL:${PIRLIFT_WERROR}>:-Werror>)
+# Debian's Abseil includes a header that GCC answers with a #warning.
+add_compile_options(-Wall -Wextra -Wno-cpp -Wno-missing-field-initializers -Wno-sign-compare -fno-math-errno)
 
 set(PIRLIFT_SANITIZE "" CACHE STRING "Clang's sanitizers to build with, such as address,undefined,fuzzer-no-link")
 if(PIRLIFT_SANITIZE)

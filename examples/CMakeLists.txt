@@ -1,5 +1,5 @@
 # A project that uses an installed pirlift. pirlift's own build includes it too.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(pirlift_examples LANGUAGES C CXX)
 
 find_package(GTest REQUIRED)

@@ -23,10 +23,12 @@ add_library(pirlift_shared SHARED)
 add_library(pirlift::pirlift ALIAS pirlift_shared)
 target_link_libraries(pirlift_shared PRIVATE pirlift_api PUBLIC absl::statusor)
 target_include_directories(pirlift_shared INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/api/include>)
-target_compile_features(pirlift_shared INTERFACE cxx_std_20)
+target_compile_features(pirlift_shared INTERFACE cxx_std_23)
 target_link_options(pirlift_shared PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
 set_target_properties(pirlift_shared PROPERTIES OUTPUT_NAME pirlift EXPORT_NAME pirlift VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+pirlift_shipped(pirlift pirlift_shared)
 
 add_library(pirlift_matchers INTERFACE)
 add_library(pirlift::testing ALIAS pirlift_matchers)
@@ -52,7 +54,5 @@ if(benchmark_FOUND)
     add_executable(${bench} EXCLUDE_FROM_ALL bench/${bench}.cc)
     target_link_libraries(${bench} PRIVATE $<IF:$<STREQUAL:${bench},call_bench>,pirlift_shared,pirlift_core>
                           benchmark::benchmark)
-    # GCC 12 crashes on these files at -O2, and nothing in them is timed.
-    target_compile_options(${bench} PRIVATE -O1)
   endforeach()
 endif()

@@ -15,7 +15,7 @@ template <class Entry>
 class Additions {
  public:
   // Returns the entry of that name, which is an earlier one if the name was taken.
-  static const Entry& Add(const std::string& name, Entry entry) {
+  [[gnu::no_dangling]] static const Entry& Add(const std::string& name, Entry entry) {
     const std::lock_guard lock(Get().mutex_);
     return Get().entries_.try_emplace(name, std::move(entry)).first->second;
   }

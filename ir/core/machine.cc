@@ -70,7 +70,7 @@ int UsableCores() {
 
 int64_t UsableMemory() {
   static const int64_t bytes = [] {
-    struct sysinfo machine {};
+    struct sysinfo machine{};
     if (sysinfo(&machine) != 0) return OwnLimits().bytes;
     return std::min(static_cast<int64_t>((machine.totalram + machine.totalswap) * machine.mem_unit), OwnLimits().bytes);
   }();

@@ -50,7 +50,8 @@ struct Argument {
   Argument(const Values& values);
   Argument(const Attribute& literal);
   template <class T>
-  requires std::is_convertible_v<const T&, Attribute> Argument(const T& literal) : Argument(Attribute(literal)) {}
+    requires std::is_convertible_v<const T&, Attribute>
+  Argument(const T& literal) : Argument(Attribute(literal)) {}
   Argument(const char* literal);
   Argument(const Argument& other);
   Argument(Argument&& other) noexcept;

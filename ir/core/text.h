@@ -23,8 +23,10 @@ void AppendText(std::string& out, T number) {
   }
 }
 template <class T>
-requires requires(const T& item) { item.ToString(); }
-void AppendText(std::string& out, const T& item) { out += item.ToString(); }
+  requires requires(const T& item) { item.ToString(); }
+void AppendText(std::string& out, const T& item) {
+  out += item.ToString();
+}
 template <class T>
 void AppendText(std::string& out, const std::vector<T>& items) {
   out += '[';

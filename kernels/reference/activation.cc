@@ -105,11 +105,8 @@ void Gelu(KernelContext& k) {
   constexpr T kRootHalf = std::numbers::sqrt2_v<T> / 2;
   constexpr T kRootTwoOverPi = std::numbers::sqrt2_v<T> * std::numbers::inv_sqrtpi_v<T>;
   const auto gate = [](T x, T odd) { return x * (1 + odd) / 2; };
-  if (!k.Bool("approximate"))
-    return MapThrough<T>(
-        k, [](T x) { return x * kRootHalf; }, kErf, gate);
-  MapThrough<T>(
-      k, [](T x) { return kRootTwoOverPi * (x + static_cast<T>(0.044715) * x * x * x); }, kTanh, gate);
+  if (!k.Bool("approximate")) return MapThrough<T>(k, [](T x) { return x * kRootHalf; }, kErf, gate);
+  MapThrough<T>(k, [](T x) { return kRootTwoOverPi * (x + static_cast<T>(0.044715) * x * x * x); }, kTanh, gate);
 }
 
 // log(1 + exp(beta x)) * factor, or its asymptote once beta x is above the threshold.

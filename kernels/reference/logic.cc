@@ -43,8 +43,7 @@ void Logical(KernelContext& k) {
 }
 
 void LogicalNot(KernelContext& k) {
-  Map<uint8_t>(
-      k, [](uint8_t x) { return x == 0; }, TruthBytes(k.In("x")));
+  Map<uint8_t>(k, [](uint8_t x) { return x == 0; }, TruthBytes(k.In("x")));
 }
 
 template <class T>

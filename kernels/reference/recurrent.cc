@@ -133,8 +133,7 @@ class RnnPass {
         GruStep(gates, recalled.At(step), h, sigmoid, squash);
       } else {
         squash(gates);
-        Update(
-            h, [](int64_t, T, T next) { return next; }, gates);
+        Update(h, [](int64_t, T, T next) { return next; }, gates);
       }
       Store(step, h, out.data, out.stride);
     });
@@ -145,8 +144,7 @@ class RnnPass {
   // Unlike Fluid's GRU, this one resets the state after its product. The gates are reset, update and candidate.
   void GruStep(const Columns<T>& gates, const Columns<T>& recalled, const Columns<T>& hidden,
                const Activation<T>& sigmoid, const Activation<T>& squash) const {
-    Update(
-        gates.Part(0, 2 * width_), [](int64_t, T sum, T more) { return sum + more; }, recalled);
+    Update(gates.Part(0, 2 * width_), [](int64_t, T sum, T more) { return sum + more; }, recalled);
     sigmoid(gates.Part(0, 2 * width_));
     const Columns<T> candidate = gates.Part(2 * width_, width_);
     Update(
@@ -230,8 +228,7 @@ void RunGru(KernelContext& k, const GateMath<T>& math) {
     Load(step, input, bias, sums.At(step));
     recall_gates(Left(h), gates);
     on_gate(gates);
-    Update(
-        reset, [](int64_t, T gate, T old) { return gate * old; }, h);
+    Update(reset, [](int64_t, T gate, T old) { return gate * old; }, h);
     recall_candidate(Left(reset), candidate);
     on_candidate(candidate);
     BlendState(h, gates, candidate, keeps_old);

@@ -16,10 +16,7 @@ FlowBuilder IfElse() {
   FlowBuilder b;
   b.Input("x", DType::kF32, {-1, 2}).Input("c", DType::kBool, {1});
   b.IfElse(
-      "c", "y",
-      [&](const std::string& out) {
-        b.Concat({"x", "x"}, 1, out);
-      },
+      "c", "y", [&](const std::string& out) { b.Concat({"x", "x"}, 1, out); },
       [&](const std::string& out) { b.Scale("x", -1, 0, out); });
   b.Output("y");
   return b;

@@ -106,9 +106,8 @@ TEST(Xpu, AConvolutionAndWhatFollowsItAreOneLaunch) {
 
 TEST(Xpu, FallbackIsListedAndCanBeRefused) {
   const NamedTensors inputs = {{"x", RandomTensor({3, 4}, 1)}};
-  const Program program = ProgramOf(inputs, [](const Terms& in) {
-    return Terms{Transpose(Transpose(in[0], {1, 0}).Op("atan"), {1, 0})};
-  });
+  const Program program =
+      ProgramOf(inputs, [](const Terms& in) { return Terms{Transpose(Transpose(in[0], {1, 0}).Op("atan"), {1, 0})}; });
   EXPECT_THAT(xpu::Fallbacks(program), ElementsAre(HasSubstr("atan has no device kernel")));
   ExpectAsOnReference(program, inputs, 1e-6, {kXpu, 1});
   EXPECT_THAT([&] { CompiledModel(program.Clone(), kOnlyXpu).Run(inputs); }, FailsSaying("atan"));

@@ -85,7 +85,8 @@ PredictorOptions ParsePredictorOptions(const char* const* list) {
                {"threads", &options.threads},
                {"no-fallback", &options.no_fallback},
                {"max-memory", &options.max_memory},
-               {"timeout", &options.timeout}, {"precision", &options.precision}});
+               {"timeout", &options.timeout},
+               {"precision", &options.precision}});
   return options;
 }
 

@@ -61,7 +61,12 @@ Model Internals::ModelOf(Program program, std::optional<MappedFile> file) {
 const Program& Internals::ProgramOf(const Model& model) { return model.impl_->program; }
 
 CompileOptions ToCompileOptions(const PredictorOptions& options) {
-  return {.device = options.device, .threads = options.threads, .no_fallback = options.no_fallback, .max_memory = options.max_memory, .timeout = options.timeout, .precision = options.precision};
+  return {.device = options.device,
+          .threads = options.threads,
+          .no_fallback = options.no_fallback,
+          .max_memory = options.max_memory,
+          .timeout = options.timeout,
+          .precision = options.precision};
 }
 
 absl::StatusOr<Model> Model::Load(const std::filesystem::path& path, const ReadOptions& options) {

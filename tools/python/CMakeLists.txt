@@ -5,6 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(pirlift_python NB_SUPPRESS_WARNINGS arrays.cc module.cc)
 target_link_libraries(pirlift_python PRIVATE pirlift_api)
+pirlift_shipped(pirlift_python)
 
 # With links to the Python files beside it, build/python can stand on PYTHONPATH.
 set(package ${PROJECT_BINARY_DIR}/python/pirlift)

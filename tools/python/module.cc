@@ -85,7 +85,8 @@ void BindOptions(nb::module_& m) {
   nb::class_<Edits>(m, "Edits").def(nb::init<Names, Names, Names, bool, NameMap>());
   nb::class_<WriteOptions>(m, "WriteOptions").def(nb::init<std::string, bool, bool, bool>());
   nb::class_<ConvertOptions>(m, "ConvertOptions").def(nb::init<std::string, Edits, WriteOptions>());
-  nb::class_<PredictorOptions>(m, "PredictorOptions").def(nb::init<std::string, int, bool, int64_t, double, std::string>());
+  nb::class_<PredictorOptions>(m, "PredictorOptions")
+      .def(nb::init<std::string, int, bool, int64_t, double, std::string>());
   nb::class_<VerifyOptions>(m, "VerifyOptions")
       .def("__init__", [](VerifyOptions* self, const Model& model, const std::optional<Model>& other,
                           const std::optional<nb::dict>& expected, const std::optional<nb::dict>& inputs, int sizes,

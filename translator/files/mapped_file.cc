@@ -36,7 +36,7 @@ MappedFile::MappedFile(const std::filesystem::path& path) : path_(path) {
   }
   const absl::Cleanup close_it = [descriptor] { close(descriptor); };
 
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor, &status) != 0) fail(errno);
   Require(!S_ISDIR(status.st_mode), Quoted(path.string()), " is a folder, where a file was expected");
   Require(S_ISREG(status.st_mode), Quoted(path.string()), " is a pipe or a device; save it to a file first");

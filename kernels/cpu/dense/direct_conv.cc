@@ -40,9 +40,8 @@ class DirectConv final : public ConvKernel {
 
   void Run(const ConvCall& call, ThreadPool& pool) const override {
     if (spec().groups == 1) {
-      ForEachBlock(call.out_pixels(), layout_, pool, [&](Range pixels, Range panels) {
-        RunBlock(call, pixels, {0, 1}, panels);
-      });
+      ForEachBlock(call.out_pixels(), layout_, pool,
+                   [&](Range pixels, Range panels) { RunBlock(call, pixels, {0, 1}, panels); });
       return;
     }
     const int64_t blocks = CeilDiv(call.out_pixels(), 8 * kTileRows);

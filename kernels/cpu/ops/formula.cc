@@ -53,17 +53,13 @@ void Apply(const Instruction& instruction, const float* a, const float* b, const
   const Vec high = Splat(instruction.high);
   switch (instruction.code) {
     case Code::kAdd:
-      return Map(
-          out, count, [](Vec x, Vec y) HWY_ATTR { return x + y; }, a, b);
+      return Map(out, count, [](Vec x, Vec y) HWY_ATTR { return x + y; }, a, b);
     case Code::kSubtract:
-      return Map(
-          out, count, [](Vec x, Vec y) HWY_ATTR { return x - y; }, a, b);
+      return Map(out, count, [](Vec x, Vec y) HWY_ATTR { return x - y; }, a, b);
     case Code::kMultiply:
-      return Map(
-          out, count, [](Vec x, Vec y) HWY_ATTR { return x * y; }, a, b);
+      return Map(out, count, [](Vec x, Vec y) HWY_ATTR { return x * y; }, a, b);
     case Code::kDivide:
-      return Map(
-          out, count, [](Vec x, Vec y) HWY_ATTR { return x / y; }, a, b);
+      return Map(out, count, [](Vec x, Vec y) HWY_ATTR { return x / y; }, a, b);
     case Code::kMaximum:
       return Map(
           out, count, [](Vec x, Vec y) HWY_ATTR { return hn::IfThenElse(hn::Or(x > y, hn::IsNaN(x)), x, y); }, a, b);
@@ -71,48 +67,35 @@ void Apply(const Instruction& instruction, const float* a, const float* b, const
       return Map(
           out, count, [](Vec x, Vec y) HWY_ATTR { return hn::IfThenElse(hn::Or(x < y, hn::IsNaN(x)), x, y); }, a, b);
     case Code::kMultiplyAdd:
-      return Map(
-          out, count, [](Vec x, Vec y, Vec z) HWY_ATTR { return hn::MulAdd(x, y, z); }, a, b, c);
+      return Map(out, count, [](Vec x, Vec y, Vec z) HWY_ATTR { return hn::MulAdd(x, y, z); }, a, b, c);
     case Code::kPrelu:
-      return Map(
-          out, count, [](Vec x, Vec y) HWY_ATTR { return hn::IfNegativeThenElse(x, x * y, x); }, a, b);
+      return Map(out, count, [](Vec x, Vec y) HWY_ATTR { return hn::IfNegativeThenElse(x, x * y, x); }, a, b);
     case Code::kLess:
-      return Map(
-          out, count, [](Vec x, Vec y) HWY_ATTR { return hn::IfThenElseZero(x < y, Splat(1)); }, a, b);
+      return Map(out, count, [](Vec x, Vec y) HWY_ATTR { return hn::IfThenElseZero(x < y, Splat(1)); }, a, b);
     case Code::kLessOrEqual:
-      return Map(
-          out, count, [](Vec x, Vec y) HWY_ATTR { return hn::IfThenElseZero(x <= y, Splat(1)); }, a, b);
+      return Map(out, count, [](Vec x, Vec y) HWY_ATTR { return hn::IfThenElseZero(x <= y, Splat(1)); }, a, b);
     case Code::kEqual:
-      return Map(
-          out, count, [](Vec x, Vec y) HWY_ATTR { return Equality(x, y); }, a, b);
+      return Map(out, count, [](Vec x, Vec y) HWY_ATTR { return Equality(x, y); }, a, b);
     case Code::kNotEqual:
-      return Map(
-          out, count, [](Vec x, Vec y) HWY_ATTR { return Splat(1) - Equality(x, y); }, a, b);
+      return Map(out, count, [](Vec x, Vec y) HWY_ATTR { return Splat(1) - Equality(x, y); }, a, b);
     case Code::kSelect:
-      return Map(
-          out, count, [](Vec x, Vec y, Vec z) HWY_ATTR { return hn::IfThenElse(x == Zeros(), z, y); }, a, b, c);
+      return Map(out, count, [](Vec x, Vec y, Vec z) HWY_ATTR { return hn::IfThenElse(x == Zeros(), z, y); }, a, b, c);
     case Code::kAffine:
-      return Map(
-          out, count, [&](Vec x) HWY_ATTR { return hn::MulAdd(x, alpha, beta); }, a);
+      return Map(out, count, [&](Vec x) HWY_ATTR { return hn::MulAdd(x, alpha, beta); }, a);
     case Code::kActivate:
       return ActivateRow(instruction, a, out, count);
     case Code::kQuantize:
-      return Map(
-          out, count, [&](Vec x) HWY_ATTR { return Clamp(hn::Round(x * alpha), low, high) * beta; }, a);
+      return Map(out, count, [&](Vec x) HWY_ATTR { return Clamp(hn::Round(x * alpha), low, high) * beta; }, a);
     case Code::kFunction:
       return instruction.function(a, out, count);
     case Code::kSqrt:
-      return Map(
-          out, count, [](Vec x) HWY_ATTR { return hn::Sqrt(x); }, a);
+      return Map(out, count, [](Vec x) HWY_ATTR { return hn::Sqrt(x); }, a);
     case Code::kRsqrt:
-      return Map(
-          out, count, [](Vec x) HWY_ATTR { return Splat(1) / hn::Sqrt(x); }, a);
+      return Map(out, count, [](Vec x) HWY_ATTR { return Splat(1) / hn::Sqrt(x); }, a);
     case Code::kAbs:
-      return Map(
-          out, count, [](Vec x) HWY_ATTR { return hn::Abs(x); }, a);
+      return Map(out, count, [](Vec x) HWY_ATTR { return hn::Abs(x); }, a);
     case Code::kReciprocal:
-      return Map(
-          out, count, [](Vec x) HWY_ATTR { return Splat(1) / x; }, a);
+      return Map(out, count, [](Vec x) HWY_ATTR { return Splat(1) / x; }, a);
   }
 }
 

@@ -51,8 +51,7 @@ void CopyRows(const float* from, int64_t from_stride, float* to, int64_t to_stri
     if (columns < kLanes) {
       CopyFew(from, columns, to);
     } else {
-      ForOverlappingVectors(
-          columns, PIRLIFT_VECTOR_BODY { StoreFirst(Load(from + at), to + at, lanes); });
+      ForOverlappingVectors(columns, PIRLIFT_VECTOR_BODY { StoreFirst(Load(from + at), to + at, lanes); });
     }
   }
 }
@@ -171,8 +170,7 @@ void SoftmaxRows(const float* x, float* out, int64_t rows, int64_t columns) {
           StoreFirst(power, out + at, lanes);
         });
     const Vec factor = Splat(1) / SumOfAll(sum);
-    ForVectors(
-        columns, PIRLIFT_VECTOR_BODY { StoreFirst(LoadFirst(out + at, lanes) * factor, out + at, lanes); });
+    ForVectors(columns, PIRLIFT_VECTOR_BODY { StoreFirst(LoadFirst(out + at, lanes) * factor, out + at, lanes); });
   }
 }
 
@@ -182,11 +180,9 @@ void LogSoftmaxRows(const float* x, float* out, int64_t rows, int64_t columns) {
     const Vec most = MaxOfRow(x, columns);
     const auto exponents = PIRLIFT_VECTOR_BODY { return AtLeast(LoadFirst(x + at, lanes) - most, least); };
     Vec sum = Zeros();
-    ForVectors(
-        columns, PIRLIFT_VECTOR_BODY { sum += KeepFirst(Exp(exponents(at, lanes)), lanes, Zeros()); });
+    ForVectors(columns, PIRLIFT_VECTOR_BODY { sum += KeepFirst(Exp(exponents(at, lanes)), lanes, Zeros()); });
     const Vec total = Splat(std::log(hn::GetLane(SumOfAll(sum))));
-    ForVectors(
-        columns, PIRLIFT_VECTOR_BODY { StoreFirst(exponents(at, lanes) - total, out + at, lanes); });
+    ForVectors(columns, PIRLIFT_VECTOR_BODY { StoreFirst(exponents(at, lanes) - total, out + at, lanes); });
   }
 }
 
@@ -212,8 +208,7 @@ void NormalizeRows(const float* x, const float* scale, const float* bias, float 
   const Vec share = Splat(1.0F / static_cast<float>(columns));
   for (int64_t row = 0; row < rows; ++row, x += columns, out += columns) {
     Vec sum = Zeros();
-    ForVectors(
-        columns, PIRLIFT_VECTOR_BODY { sum += LoadFirst(x + at, lanes); });
+    ForVectors(columns, PIRLIFT_VECTOR_BODY { sum += LoadFirst(x + at, lanes); });
     const Vec mean = SumOfAll(sum) * share;
     Vec squares = Zeros();
     ForVectors(

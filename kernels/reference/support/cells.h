@@ -74,15 +74,12 @@ struct LstmCell {
     const Columns<T> forget = open(order.forget, 1);
     const Columns<T> candidate = sums.Part(order.candidate * width, width);
     on_candidate(candidate);
-    Update(
-        cell, [](int64_t, T c, T f, T i, T g) { return c * f + i * g; }, forget, input, candidate);
+    Update(cell, [](int64_t, T c, T f, T i, T g) { return c * f + i * g; }, forget, input, candidate);
     if (clip > 0) Clip(cell, -clip, clip);
     const Columns<T> output = open(order.output, 2);
-    Update(
-        hidden, [](int64_t, T, T c) { return c; }, cell);
+    Update(hidden, [](int64_t, T, T c) { return c; }, cell);
     on_cell(hidden);
-    Update(
-        hidden, [](int64_t, T h, T o) { return h * o; }, output);
+    Update(hidden, [](int64_t, T h, T o) { return h * o; }, output);
   }
 
   Order order;
@@ -97,11 +94,9 @@ struct LstmCell {
 template <class T>
 void BlendState(const Columns<T>& hidden, const Columns<T>& update, const Columns<T>& candidate, bool keeps_old) {
   if (keeps_old) {
-    Update(
-        hidden, [](int64_t, T h, T u, T c) { return c + u * (h - c); }, update, candidate);
+    Update(hidden, [](int64_t, T h, T u, T c) { return c + u * (h - c); }, update, candidate);
   } else {
-    Update(
-        hidden, [](int64_t, T h, T u, T c) { return h + u * (c - h); }, update, candidate);
+    Update(hidden, [](int64_t, T h, T u, T c) { return h + u * (c - h); }, update, candidate);
   }
 }
 

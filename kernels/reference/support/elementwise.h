@@ -69,8 +69,7 @@ void Map(KernelContext& k, const Function& function, const std::conditional_t<tr
   MapTiles(k, {{operands, kDTypeOf<Elements>}...}, kDTypeOf<Result>, [&](const Tile& tile) {
     [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
       MapArrays(function, tile.count, tile.Out<Result>(), tile.In<Elements>(kIndex)...);
-    }
-    (std::index_sequence_for<Elements...>());
+    }(std::index_sequence_for<Elements...>());
   });
 }
 
