@@ -19,7 +19,7 @@ std::string_view Scanner::Next() {
   while (true) {
     TakePrefix(rest_.find_first_not_of(" \t\r\n"));
     if (!rest_.starts_with("//")) return rest_;
-    TakePrefix(rest_.find('\n'));
+    TakePrefix(rest_.find_first_of("\r\n"));
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "ir/core/limits.h"
+#include "ir/core/parser.h"
 #include "ir/core/printer.h"
 #include "tests/translator/scratch_folder.h"
 #include "tools/testing/legacy_builder.h"
@@ -82,6 +83,7 @@ TEST_F(Load, ReadsTextAsWindowsSavesIt) {
                           absl::StrReplaceAll(folder_.Get(name), {{"\n", "\r\n\t"}, {" ", "\t "}, {",", ",\r\n  "}}));
     EXPECT_EQ(PrintProgram(Loading(name)()), plain);
   }
+  EXPECT_EQ(ParseProgram("pirlift 1\r// a comment\r%x = data(name=\"x\") : f32[1]").inputs().size(), 1);
 }
 
 TEST_F(Load, TakesNoWeightFromOutsideTheFolder) {
