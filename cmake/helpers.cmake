@@ -22,7 +22,7 @@ endfunction()
 # These run where the C++ runtime is older than the compiler's, or is loaded already, so each has a private copy.
 function(pirlift_shipped)
   foreach(target ${ARGN})
-    target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+    target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL,--as-needed)
   endforeach()
 endfunction()
 
