@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/dense/blocking.h"
+#include "kernels/cpu/dense/few_rows.h"
 
 namespace pirlift::cpu {
 namespace {
@@ -29,6 +30,7 @@ void Gemm(const LeftMatrix& left, const Panels& right, const Output& output, Thr
 }
 
 void Gemm(const LeftMatrix& left, const MatrixSource& right, const Output& output, ThreadPool& pool) {
+  if (HasFewRows(left, right)) return MultiplyFewRows(left, right, output, pool);
   // A wide operand is packed a part at a time, which bounds the scratch and keeps the panels in the cache.
   const int64_t most_floats = CacheFloats() * pool.size();
   const int64_t step = RoundUp(CeilDiv(most_floats, std::max<int64_t>(right.depth, 1)), PanelWidth() * pool.size());

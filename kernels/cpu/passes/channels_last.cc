@@ -129,12 +129,23 @@ bool MoveChannelShuffle(Program& program, Operation& merge) {
   return true;
 }
 
+// An image need not be moved back only to be measured.
+bool MoveShape(Program& program, Operation& shape) {
+  Value* image = BeforeTranspose(shape.operands()[0], kToChannelsFirst);
+  if (image == nullptr) return false;
+  Builder builder(program, shape);
+  const Term sizes = builder.Wrap(image).Op(shape.name());
+  shape.result()->ReplaceUsesWith(sizes.Op("gather", {IntVector(builder, kToChannelsFirst), 0}).value());
+  return true;
+}
+
 }  // namespace
 
 void MakeChannelsLast(Program& program) {
   program.body().Walk([&](Operation& op) {
     if (op.schema().rule == nullptr || op.args().empty() || op.args()[0].values.empty()) return;
     if (op.Is("reshape") && MoveChannelShuffle(program, op)) return;
+    if ((op.Is("shape") || op.Is("shape64")) && MoveShape(program, op)) return;
     if (!op.schema().Has(Trait::kRandom)) Mover(program, op).Move();
   });
 }
