@@ -53,8 +53,8 @@ GroupLimits ReadGroupLimits(const fs::path& root) {
     // A container may have its own group mounted as the top one, so every level is tried.
     for (fs::path group = fs::path(fields[2]).relative_path();; group = group.parent_path()) {
       const fs::path folder = root / "sys/fs/cgroup" / fields[1] / group;
-      if (version2 || std::ranges::count(controllers, "cpu") > 0) TightenCores(folder, version2, limits);
-      if (version2 || std::ranges::count(controllers, "memory") > 0) TightenMemory(folder, version2, limits);
+      if (version2 || std::ranges::contains(controllers, "cpu")) TightenCores(folder, version2, limits);
+      if (version2 || std::ranges::contains(controllers, "memory")) TightenMemory(folder, version2, limits);
       if (group.empty()) break;
     }
   }

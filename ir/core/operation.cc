@@ -51,7 +51,7 @@ Value* Operation::operand(std::string_view param) const {
 
 Values Operation::operands() const {
   Values all;
-  for (const Argument& argument : args_) all.insert(all.end(), argument.values.begin(), argument.values.end());
+  for (const Argument& argument : args_) all.append_range(argument.values);
   return all;
 }
 
@@ -65,7 +65,7 @@ void Operation::SetArg(std::string_view param, Argument argument) {
 
 void Operation::ReplaceOperand(const Value* from, Value* to) {
   for (Argument& argument : args_) {
-    if (std::find(argument.values.begin(), argument.values.end(), from) == argument.values.end()) continue;
+    if (!std::ranges::contains(argument.values, from)) continue;
     DropUses(argument);
     for (Value*& value : argument.values) value = value == from ? to : value;
     AddUses(argument);
@@ -74,7 +74,7 @@ void Operation::ReplaceOperand(const Value* from, Value* to) {
 
 Values Operation::results() const {
   Values all;
-  for (const Values& slot : result_slots_) all.insert(all.end(), slot.begin(), slot.end());
+  for (const Values& slot : result_slots_) all.append_range(slot);
   return all;
 }
 

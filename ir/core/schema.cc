@@ -23,7 +23,7 @@ int FindSlot(const std::vector<Slot>& slots, std::string_view name) {
 Slot TensorSlot(const std::string& spelled) {
   return {.name = spelled.substr(0, spelled.find_first_of("[?")),
           .optional = spelled.ends_with('?'),
-          .list = spelled.find("[]") != std::string::npos};
+          .list = spelled.contains("[]")};
 }
 
 Slot AttributeSlot(const tables::Op::Attr& attr) {
@@ -76,9 +76,7 @@ int OpSchema::ResultIndex(std::string_view result) const {
   return index;
 }
 
-std::string OpSchema::FullName() const {
-  return name.find('.') == std::string::npos ? Text(kDefaultDialect, name) : name;
-}
+std::string OpSchema::FullName() const { return name.contains('.') ? name : Text(kDefaultDialect, name); }
 
 const OpSchema* FindSchema(std::string_view name) {
   if (name.starts_with(kCustomDialect)) return Additions<OpSchema>::Find(name);

@@ -12,17 +12,16 @@ struct Labelled {
   std::string labels;
 };
 
-bool Contains(std::string_view labels, char label) { return labels.find(label) != std::string_view::npos; }
 int64_t Count(std::string_view labels) { return static_cast<int64_t>(labels.size()); }
 
 // Those of `labels` that are in `set`, and those that are not.
 std::string Within(std::string labels, std::string_view set) {
-  std::erase_if(labels, [&](char label) { return !Contains(set, label); });
+  std::erase_if(labels, [&](char label) { return !set.contains(label); });
   return labels;
 }
 
 std::string Outside(std::string labels, std::string_view set) {
-  std::erase_if(labels, [&](char label) { return Contains(set, label); });
+  std::erase_if(labels, [&](char label) { return set.contains(label); });
   return labels;
 }
 

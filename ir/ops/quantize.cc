@@ -47,7 +47,7 @@ Quantizer QuantizerOf(const Expansion& e) {
 void SetQuantized(Expansion& e, Term scale) {
   const Quantizer quantizer = QuantizerOf(e);
   const Term levels = quantizer.Quantize(e.In("x"), scale);
-  const bool round_trip = e.op_name().find("dequantize") != std::string::npos;
+  const bool round_trip = e.op_name().contains("dequantize");
   e.Set("out", round_trip ? quantizer.Dequantize(levels, scale) : levels);
   e.Set("out_scale", scale);
 }

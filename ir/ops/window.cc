@@ -23,7 +23,7 @@ WindowGeometry StartGeometry(RuleContext& c, const Shape& input) {
 }
 
 const Type& Image(const RuleContext& c) {
-  return c.InOfRank(c.Has("input") ? "input" : "x", c.op_name().find("3d") == std::string::npos ? 4 : 5);
+  return c.InOfRank(c.Has("input") ? "input" : "x", c.op_name().contains("3d") ? 5 : 4);
 }
 
 void SetKernel(RuleContext& c, WindowGeometry& g, Shape kernel) {

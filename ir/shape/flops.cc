@@ -12,7 +12,7 @@ struct Work {
 Work WorkOf(const RuleContext& op, const Type& result) {
   const OpSchema& schema = op.schema();
   const std::string& name = schema.name;
-  if (op.Has("filter") && name.find("conv") != std::string::npos) {
+  if (op.Has("filter") && name.contains("conv")) {
     const Shape& filter = op.In("filter").shape;
     if (name.ends_with("_transpose")) return {op.In("x").shape + filter.Slice(1), 2};
     return {result.shape + filter.Slice(1), 2};

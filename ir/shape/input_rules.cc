@@ -85,7 +85,7 @@ std::string Place(const OpenAxis& open) {
 std::string Complaint(const OpenAxis& open, const Conditions& broken, const Ints& nearest) {
   std::vector<std::string> rules = DescribeRules(broken);
   for (std::string& rule : rules) {
-    if (rules.size() > 1 && rule.find(" or ") != std::string::npos) rule = Text('(', rule, ')');
+    if (rules.size() > 1 && rule.contains(" or ")) rule = Text('(', rule, ')');
   }
   std::string text =
       Text(Place(open), " (", open.dim, " = ", open.size(), ") must satisfy ", absl::StrJoin(rules, " and "));

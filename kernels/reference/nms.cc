@@ -9,7 +9,7 @@ namespace {
 template <class T>
 struct Batch {
   void Add(const Detections<T>& image) {
-    rows.insert(rows.end(), image.begin(), image.end());
+    rows.append_range(image);
     offsets.push_back(std::ssize(rows));
   }
 
@@ -117,7 +117,7 @@ void SuppressByClass(KernelContext& k, const ScoredBoxes<T>& input) {
       Detections<T> found = view.Candidates(threshold, per_class);
       suppression.Apply(found, input.shared() ? per_image : -1);
       if (!input.shared()) std::sort(found.begin(), found.end(), by_index);
-      kept.insert(kept.end(), found.begin(), found.end());
+      kept.append_range(found);
       KeepBest(kept, per_image);
       // Once the image is full, a box of a later class matters only if it beats the worst one.
       if (per_image > 0 && std::ssize(kept) == per_image) {
@@ -249,7 +249,7 @@ void RetinanetOutput(KernelContext& k) {
     for (Detections<T>& found : DecodeLevels(k, image, boxes)) {
       SortByScore(found);
       suppression.Apply(found, k.Int("keep_top_k"));
-      kept.insert(kept.end(), found.begin(), found.end());
+      kept.append_range(found);
     }
     KeepBest(kept, k.Int("keep_top_k"));
     SortByScore(kept);

@@ -99,7 +99,7 @@ Accelerators FindAccelerators(size_t enough) {
   for (const auto& [api, find] :
        {std::pair("CUDA", &Found<FindCudaDevices>), std::pair("OpenCL", &Found<FindOpenClDevices>)}) {
     try {
-      if (all.found.size() < enough) std::ranges::copy(find(), std::back_inserter(all.found));
+      if (all.found.size() < enough) all.found.append_range(find());
     } catch (const Error& error) {
       all.missing.push_back(Text(api, ": ", error.what()));
     }

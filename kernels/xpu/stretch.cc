@@ -31,7 +31,7 @@ std::vector<Operation*> InChainOrder(const std::vector<Operation*>& ops) {
     chains[chain_of[op] = chain].push_back(op);
   }
   std::vector<Operation*> ordered;
-  for (const std::vector<Operation*>& chain : chains) ordered.insert(ordered.end(), chain.begin(), chain.end());
+  for (const std::vector<Operation*>& chain : chains) ordered.append_range(chain);
   return ordered;
 }
 

@@ -77,7 +77,7 @@ class ConvertCommand : public Command {
   int RunOnTree() {
     Require(tree_format_ == "pir" || tree_format_ == "legacy", "--to takes pir or legacy, not ", Quoted(tree_format_));
     Require(!output_.empty() && model_.params.empty(), "--to needs a folder after -o, and takes no --params");
-    Require(tree_stem_.find('/') == std::string::npos, "--name is a file's stem, not a path");
+    Require(!tree_stem_.contains('/'), "--name is a file's stem, not a path");
     if (!write_.paddle.empty()) ParseRelease(write_.paddle);
     const auto convert = [&](const fs::path& model, const fs::path& output) {
       return SaveModel(Load(model).program, output, write_);

@@ -58,7 +58,7 @@ class OpsCommand : public Command {
   }
 
  private:
-  bool Matches(const std::string& name) const { return name.find(filter_) != std::string::npos; }
+  bool Matches(const std::string& name) const { return name.contains(filter_); }
 
   std::string LegacyTable() const {
     std::vector<Strings> rows = {{"legacy op", "family", "becomes", "kernels"}};

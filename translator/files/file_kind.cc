@@ -57,7 +57,7 @@ bool IsMarkup(std::string_view bytes) {
 // Lines such as "17 gid=672505530", each starting with its own length.
 bool IsPaxHeader(std::string_view bytes) {
   const std::string_view line = bytes.substr(0, bytes.substr(0, 4096).find('\n') + 1);
-  return line.starts_with(std::to_string(line.size()) + " ") && line.find('=') != std::string_view::npos;
+  return line.starts_with(std::to_string(line.size()) + " ") && line.contains('=');
 }
 
 bool IsPickle(std::string_view bytes) {
@@ -74,7 +74,7 @@ bool IsOnnx(std::string_view bytes) {
 // A .nb file starts with a 16-bit format number and the optimizer's version as text; the protobuf form is a
 // ProgramDesc whose ops have been bound to kernels.
 bool IsLiteOutput(std::string_view bytes) {
-  if (bytes.starts_with('\n')) return bytes.find("\n\x16__@kernel_type_attr@__") != std::string_view::npos;
+  if (bytes.starts_with('\n')) return bytes.contains("\n\x16__@kernel_type_attr@__");
   return bytes.size() > 18 && bytes[0] >= 1 && bytes[0] <= 2 && bytes[1] == 0 && absl::ascii_isalnum(bytes[2]);
 }
 

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 bool LooksLikePir(const fs::path& file) {
   std::string head(256, '\0');
   std::ifstream(file, std::ios::binary).read(head.data(), static_cast<std::streamsize>(head.size()));
-  return head.find("\"base_code\"") != std::string::npos || head.find("\"regions\"") != std::string::npos;
+  return head.contains("\"base_code\"") || head.contains("\"regions\"");
 }
 
 // A link that leads nowhere counts, so that reading it says so.

@@ -86,7 +86,7 @@ Tensor DecodeNpy(std::string_view bytes) {
   const std::string_view elements = reader.Take(ByteSize(encoding->dtype, shape), "the elements");
 
   Tensor tensor(encoding->dtype, shape);
-  if (Field(header, "fortran_order", ":", ",}").find("True") != std::string_view::npos) {
+  if (Field(header, "fortran_order", ":", ",}").contains("True")) {
     CopyFromFortranOrder(elements.data(), tensor);
   } else {
     std::memcpy(tensor.bytes(), elements.data(), elements.size());

@@ -93,7 +93,7 @@ const std::string& DescBuilder::VariableOf(const Value* value) {
     Declare(entry->second = given->second, value->type(), producer->Is("builtin.parameter"));
   } else {
     // Paddle gives a meaning to names with @ in them.
-    const bool named = !value->name().empty() && value->name().find('@') == std::string::npos;
+    const bool named = !value->name().empty() && !value->name().contains('@');
     entry->second =
         NewVariable(named ? value->name() : Text(producer == nullptr ? "" : producer->name(), ".tmp"), value->type());
   }

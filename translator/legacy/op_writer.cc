@@ -160,7 +160,7 @@ void OpWriter::Wire(std::string_view slot, const Values& values) {
 void OpWriter::WireOutput(std::string_view slot, const Values& values) {
   if (values.empty() || (values[0]->type().kind == Type::Kind::kNone && !WorksInResults(schema()))) return;
   Put(desc_.outputs, {std::string(slot), builder_.VariablesOf(values)});
-  written_.insert(written_.end(), values.begin(), values.end());
+  written_.append_range(values);
 }
 
 void OpWriter::Write() {

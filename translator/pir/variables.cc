@@ -24,7 +24,7 @@ std::vector<std::pair<PirId, PirId>> OverwrittenOperands(const PirOp& op) {
 }  // namespace
 
 const OpSchema* SchemaOf(const PirOp& op) {
-  if (op.name.find('.') != std::string::npos) return nullptr;
+  if (op.name.contains('.')) return nullptr;
   const OpSchema* schema = FindSchema(op.name);
   return schema != nullptr ? schema : FindSchema(PureName(op.name));
 }

@@ -81,7 +81,7 @@ class Writer {
           TypeOf(value));
     } else if (op.region_count() > 0 || op.Is("cf.yield")) {
       WriteControlFlow(op);
-    } else if (op.name().find('.') == std::string::npos) {
+    } else if (!op.name().contains('.')) {
       WriteOrdinary(op);
     } else {
       Unsupported("PIR has no such op");

@@ -46,7 +46,7 @@ Tensor ReadRecord(ByteReader& reader, const MappedFile& file) {
 void RequireRecords(const std::filesystem::path& path, std::string_view bytes) {
   const std::string name = Quoted(path.string());
   if (const auto foreign = DescribeForeignFile(bytes)) Fail(name, " is ", *foreign);
-  const bool json_program = bytes.substr(0, 256).find("\"base_code\"") != std::string_view::npos;
+  const bool json_program = bytes.substr(0, 256).contains("\"base_code\"");
   if (const auto text = DescribeText(bytes); text && !json_program) Fail(name, " is not weights, but ", *text);
   Require(bytes[0] != '\n' && !json_program, name,
           " looks like a program, not like weights; the program comes first, and its weights after --params");

@@ -31,7 +31,7 @@ void CheckFits(const Tensor& tensor, const std::string& name, const DeclaredWeig
 std::optional<fs::path> FileOfVariable(const fs::path& folder, const std::string& name) {
   const fs::path relative = fs::path(name).lexically_normal();
   const bool escapes = relative.empty() || relative.is_absolute() || *relative.begin() == "..";
-  return escapes || name.find('\0') != std::string::npos ? std::nullopt : std::optional(folder / relative);
+  return escapes || name.contains('\0') ? std::nullopt : std::optional(folder / relative);
 }
 
 Program::Weights ReadSeparate(const fs::path& folder, const DeclaredWeights& declared) {

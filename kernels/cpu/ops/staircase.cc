@@ -41,8 +41,8 @@ std::vector<float> StaircaseBuilder::Table() const {
 }
 
 void StaircaseBuilder::AppendPendingMap(std::vector<float>& table) const {
-  table.insert(table.end(), pending_.scale.begin(), pending_.scale.end());
-  table.insert(table.end(), pending_.shift.begin(), pending_.shift.end());
+  table.append_range(pending_.scale);
+  table.append_range(pending_.shift);
 }
 
 }  // namespace pirlift::cpu
