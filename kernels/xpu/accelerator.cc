@@ -97,7 +97,7 @@ void* Accelerator::LoadOrCompile(const std::string& source) {
 Accelerators FindAccelerators(size_t enough) {
   Accelerators all;
   for (const auto& [api, find] :
-       {std::pair("CUDA", &Found<FindCudaDevices>), std::pair("OpenCL", &Found<FindOpenClDevices>)}) {
+       {std::pair("OpenCL", &Found<FindOpenClDevices>), std::pair("CUDA", &Found<FindCudaDevices>)}) {
     try {
       if (all.found.size() < enough) all.found.append_range(find());
     } catch (const Error& error) {

@@ -49,7 +49,7 @@ class Accelerator {
 };
 
 struct Accelerators {
-  std::vector<Accelerator*> found;   // CUDA's, and then OpenCL's with GPUs first
+  std::vector<Accelerator*> found;   // OpenCL's, with GPUs first, and then CUDA's
   std::vector<std::string> missing;  // why a driver found none
 };
 // Starting a driver is slow, so it stops once it has `enough`.

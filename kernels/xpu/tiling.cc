@@ -1,11 +1,11 @@
 #include "kernels/xpu/tiling.h"
 
+#include "kernels/cpu/dense/memory.h"
+
 namespace pirlift::xpu {
 namespace {
 
-double Knob(const char* name, double value) { return std::getenv(name) ? std::atof(std::getenv(name)) : value; }
-
-int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
+using cpu::CeilDiv;
 
 struct Tiling {
   int64_t PanelFloats(int64_t lines) const { return std::max(slice * (lines + 8), lines * (slice + 4)); }
@@ -23,14 +23,19 @@ struct Tiling {
   int64_t stages;
 };
 
-// Roughly the cycles of the busiest compute unit, with rates fitted on an H200.
+// Roughly the cycles of the busiest compute unit. The rates are estimates for an H100, and have not been measured.
 double Cycles(const Tiling& t, const TiledProduct& p, const Target& target) {
-  const double area = t.rows * t.columns;
-  const double step = (t.rows + t.columns) * Knob("K_LOAD", 0.06) + area / (target.tf32 ? 700 : 100);
-  const double steps = CeilDiv(CeilDiv(p.depth, t.slice), t.parts) * t.slice;
-  const double group = steps * step + area * Knob("K_OUT", 0.3) + (t.parts > 1 ? Knob("K_SPLIT", 600) : 0);
+  constexpr double kToLoad = 0.06;
+  constexpr double kToStore = 0.3;
+  constexpr double kToJoinParts = 600;
   // A group that has its unit to itself cannot hide its waits.
-  return (CeilDiv(t.Groups(p), target.device.units) + Knob("K_ALONE", 0.7)) * group;
+  constexpr double kWaiting = 0.7;
+  const double products_in_a_cycle = target.tf32 ? 700 : 100;
+  const double area = t.rows * t.columns;
+  const double step = (t.rows + t.columns) * kToLoad + area / products_in_a_cycle;
+  const double steps = CeilDiv(CeilDiv(p.depth, t.slice), t.parts) * t.slice;
+  const double group = steps * step + area * kToStore + (t.parts > 1 ? kToJoinParts : 0);
+  return (CeilDiv(t.Groups(p), target.device.units) + kWaiting) * group;
 }
 
 Tiling Choose(const TiledProduct& p, const Target& target) {
@@ -40,11 +45,9 @@ Tiling Choose(const TiledProduct& p, const Target& target) {
   std::optional<Tiling> best;
   for (const auto& [rows, columns] : shapes) {
     // Larger tiles need the registers that asynchronous copies of four leave free.
-    if (std::max(rows, columns) > Knob("K_MOST", 128) || rows * columns < Knob("K_LEAST", 0)) continue;
     if (std::max(rows, columns) > 64 && !(async && p.left.in_fours && p.right.in_fours)) continue;
-    for (int64_t parts = 1; parts <= Knob("K_PARTS", target.device.largest_cluster); ++parts) {
-      const Tiling t{rows, columns, parts, async ? int64_t(Knob("K_SLICE", 32)) : 16,
-                     async ? int64_t(Knob("K_STAGES", 3)) : 2};
+    for (int64_t parts = 1; parts <= target.device.largest_cluster; ++parts) {
+      const Tiling t{rows, columns, parts, async ? 32 : 16, async ? 3 : 2};
       if (t.PoolFloats() * sizeof(float) > target.device.shared_bytes) continue;
       if (!best || Cycles(t, p, target) < Cycles(*best, p, target)) best = t;
     }
@@ -63,25 +66,19 @@ std::string SideDefines(std::string_view side, const Tiling& tiling, int64_t lin
 
 Recorder::Kernel TiledKernel(const TiledProduct& product, const Target& target) {
   const Tiling t = Choose(product, target);
-  if (Knob("K_SHOW", 0))
-    std::fprintf(stderr, "%s\n",
-                 Text("tiling b", product.batches, " m", product.rows, " n", product.columns, " k", product.depth, ": ",
-                      t.rows, 'x', t.columns, '/', t.parts)
-                     .c_str());
   std::string defines = SideDefines("LEFT", t, t.rows, product.left) +
                         SideDefines("RIGHT", t, t.columns, product.right) + Define("SLICE", t.slice) +
                         Define("STAGES", t.stages) + Define("POOL_FLOATS", t.PoolFloats());
   if (t.parts > 1) defines += Define("SPLIT", target.device.largest_cluster);
   if (target.device.async_copies) defines += Define("ASYNC_COPIES");
   if (target.tf32) defines += Define("TF32");
-  if (Knob("K_NOPRE", 0)) defines += Define("NO_PREFETCH");
   return {.files = {"patches", "tiled_product"},
           .dtype = DType::kF32,
           .grid = {t.Groups(product), t.parts, t.PoolFloats() * static_cast<int64_t>(sizeof(float))},
           .defines = defines,
           .items = !target.device.async_copies ? 1
-                   : t.parts > 1               ? int(Knob("K_SITEMS", 4))
-                                               : int(Knob("K_ITEMS", 8))};
+                   : t.parts > 1               ? 4
+                                               : 8};
 }
 
 }  // namespace pirlift::xpu

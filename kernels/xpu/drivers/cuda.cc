@@ -28,7 +28,6 @@ struct LaunchConfig {
 struct CudaApi {
   SharedLibrary library{"libcuda.so.1"};
   PIRLIFT_ENTRY(cuInit, unsigned);
-  PIRLIFT_ENTRY(cuDriverGetVersion, int*);
   PIRLIFT_ENTRY(cuDeviceGetCount, int*);
   PIRLIFT_ENTRY(cuDeviceGet, int*, int);
   PIRLIFT_ENTRY(cuDeviceGetName, char*, int, int);
@@ -74,13 +73,9 @@ constexpr int kMostSharedBytes = 97;
 constexpr int kLaunchesClusters = 120;
 constexpr int kStaticSharedBytes = 1;
 constexpr int kMostDynamicSharedBytes = 8;
-constexpr int kSharedCarveout = 9;
 constexpr int kClusterDimension = 4;
-constexpr int kProgrammaticSerialization = 6;
 constexpr int kPortableCluster = 8;
 constexpr int kAmpere = 80;
-constexpr int kHopper = 90;
-constexpr int kFirstToCaptureEarlyStarts = 12030;
 constexpr unsigned kNonBlockingStream = 1;
 constexpr int kThreadLocalCapture = 1;
 
@@ -105,9 +100,6 @@ class CudaDriver final : public Driver {
   explicit CudaDriver(int ordinal) {
     Check(Cuda().cuDeviceGet(&device_, ordinal), "find a device");
     architecture_ = 10 * Attribute(kCapabilityMajor) + Attribute(kCapabilityMinor);
-    int version = 0;
-    Check(Cuda().cuDriverGetVersion(&version), "give its version");
-    starts_early_ = architecture_ >= kHopper && version >= kFirstToCaptureEarlyStarts && !std::getenv("K_NOPDL");
     std::array<char, 256> name{};
     Check(Cuda().cuDeviceGetName(name.data(), name.size() - 1, device_), "name a device");
     int major = 0;
@@ -156,35 +148,11 @@ class CudaDriver final : public Driver {
     Check(Cuda().cuFuncGetAttribute(&taken, kStaticSharedBytes, kernel), "describe a kernel");
     Check(Cuda().cuFuncSetAttribute(kernel, kMostDynamicSharedBytes, Attribute(kMostSharedBytes) - taken),
           "give a kernel shared memory");
-    if (std::getenv("K_CARVE")) Cuda().cuFuncSetAttribute(kernel, kSharedCarveout, 100);
     return kernel;
   }
 
   std::function<void()> Record(std::array<Buffer, 3> buffers, std::vector<Launch> launches) override {
     Enter();
-    // TEMP{
-    if (std::getenv("K_EACH")) {
-      double before = 0;
-      for (size_t n = 1; n <= std::min<size_t>(launches.size(), std::atoi(std::getenv("K_EACH"))); ++n) {
-        const auto g = Capture(buffers, {launches.begin(), launches.begin() + n});
-        Handle x = nullptr;
-        Cuda().cuGraphInstantiateWithFlags(&x, g.get(), 0);
-        double best = 1e9;
-        for (int r = 0; r < 12; ++r) {
-          char byte;
-          const auto t0 = std::chrono::steady_clock::now();
-          for (int q = 0; q < 4; ++q) Cuda().cuGraphLaunch(x, nullptr);
-          Download(buffers[0], 0, &byte, 1);
-          best = std::min(best,
-                          std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - t0).count() / 4);
-        }
-        std::fprintf(stderr, "[%zu g%ld/%ld s%ld %.1f] ", n, launches[n - 1].grid.groups, launches[n - 1].grid.cluster,
-                     launches[n - 1].grid.pool_bytes / 1024, best - before);
-        before = best;
-      }
-      std::fprintf(stderr, "total %.1f\n", before);
-    }
-    // }TEMP
     const std::shared_ptr<void> graph = Capture(buffers, launches);
     Handle executable = nullptr;
     Check(Cuda().cuGraphInstantiateWithFlags(&executable, graph.get(), 0), "build a graph");
@@ -224,15 +192,13 @@ class CudaDriver final : public Driver {
     std::array addresses = {AddressOf(buffers[0]), AddressOf(buffers[1]), AddressOf(buffers[2])};
     int status = 0;
     for (auto [kernel, grid, arguments] : launches) {
-      std::vector<LaunchAttribute> attributes;
-      if (grid.cluster > 1) attributes.push_back({kClusterDimension, {static_cast<unsigned>(grid.cluster), 1, 1}});
-      if (starts_early_) attributes.push_back({kProgrammaticSerialization, {1}});
+      LaunchAttribute cluster = {kClusterDimension, {static_cast<unsigned>(grid.cluster), 1, 1}};
       const LaunchConfig config = {{static_cast<unsigned>(grid.groups), 1, 1},
                                    {kGroupSize, 1, 1},
                                    static_cast<unsigned>(grid.pool_bytes),
                                    stream,
-                                   attributes.data(),
-                                   static_cast<unsigned>(attributes.size())};
+                                   &cluster,
+                                   grid.cluster > 1 ? 1U : 0U};
       void* parameters[] = {&addresses[0], &addresses[1], &addresses[2], &arguments};
       status = Cuda().cuLaunchKernelEx(&config, kernel, parameters, nullptr);
       if (status != 0) break;
@@ -246,7 +212,6 @@ class CudaDriver final : public Driver {
 
   int device_ = 0;
   int architecture_ = 0;
-  bool starts_early_ = false;
   std::string description_;
   std::mutex context_mutex_;
   Handle context_ = nullptr;

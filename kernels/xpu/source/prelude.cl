@@ -63,32 +63,10 @@ DEVICE ushort to_f16(float x) {
 // Every kernel takes the same three buffers, and where in `table` its own `Arguments` are.
 #define BUFFERS GLOBAL char *arena, GLOBAL char *weights, GLOBAL char *table
 #define PASS_BUFFERS arena, weights, table
+#define KERNEL ENTRY void run(BUFFERS, i64 arguments)
 #define ARGUMENTS (*(GLOBAL const Arguments*)(table + arguments))
 #define ITEM (GROUP * GROUP_SIZE + LANE)
 #define EACH(j, count) UNROLL for (int j = 0; j < (count); ++j)
-
-// From Hopper on, a kernel starts while the one before it still runs. An EARLY_KERNEL may read only the table and the
-// weights until it calls await_earlier_kernels; a KERNEL has called it already.
-#define EARLY_KERNEL ENTRY void run(BUFFERS, i64 arguments)
-#if __CUDA_ARCH__ >= 900
-#define STARTS_EARLY
-DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
-DEVICE void await_earlier_kernels(char* table, i64 arguments) {
-  // What the arguments point to in the table lies just before them.
-  if (LANE < 8 && arguments >= LANE * 128) prefetch(table + arguments - LANE * 128);
-  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
-}
-#define KERNEL                              \
-  DEVICE void body(BUFFERS, i64 arguments); \
-  EARLY_KERNEL {                            \
-    await_earlier_kernels(table, arguments); \
-    body(PASS_BUFFERS, arguments);          \
-  }                                         \
-  DEVICE void body(BUFFERS, i64 arguments)
-#else
-#define await_earlier_kernels(table, arguments)
-#define KERNEL EARLY_KERNEL
-#endif
 
 // A tensor is one word: its buffer, its element type and its offset. Zero stands for none.
 #define DTYPE(tensor) ((int)((tensor) >> 2 & 15))

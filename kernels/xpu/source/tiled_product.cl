@@ -151,7 +151,7 @@ DEVICE float whole_sum(float* own) {
 DEVICE float whole_sum(LOCAL float* own) { return *own; }
 #endif
 
-EARLY_KERNEL {
+KERNEL {
   SHARED_POOL(pool, POOL_FLOATS);
   const Arguments a = ARGUMENTS;
   const int part = GROUP % PARTS;
@@ -168,18 +168,6 @@ EARLY_KERNEL {
   GLOBAL const float* right = ELEMENTS(a.right, batch);
   Patch patches[COPIES(LEFT)];
   EACH(j, COPIES(LEFT)) patches[j] = patch_of(&a, min(first_row + copy_coordinate(LEFT, j, 1), (int)a.left.lines - 1));
-
-#if defined STARTS_EARLY && !defined NO_PREFETCH
-  // Weights come from memory to the cache while the kernel before this one runs.
-  for (int slice = first_row / LEFT_TILE; slice < slices && (a.right.tensor & 3) == 1; slice += down) {
-    EACH(j, COPIES(RIGHT)) {
-      const int at = offset_of(&a, RIGHT, patches[0], first_column + copy_coordinate(RIGHT, j, 1),
-                               (first_slice + slice) * SLICE + copy_coordinate(RIGHT, j, 0));
-      if (at >= 0) prefetch(right + at);
-    }
-  }
-#endif
-  await_earlier_kernels(table, arguments);
 
   float sums[SUMS];
   EACH(i, SUMS) sums[i] = 0;
