@@ -1,5 +1,6 @@
 #include "ir/core/recycler.h"
 
+#include <bit>
 #include <list>
 #include <mutex>
 #include <new>
@@ -12,6 +13,7 @@ namespace pirlift {
 namespace {
 
 constexpr int64_t kLargeBytes = int64_t{64} << 10;
+constexpr int64_t kHugeBytes = int64_t{16} << 20;
 constexpr std::align_val_t kAligned{Tensor::kAlignment};
 
 thread_local Recycler* current = nullptr;
@@ -26,6 +28,7 @@ struct Block {
   }
 
   int64_t bytes;
+  int64_t idle_since = 0;
   std::unique_ptr<void, Release> memory;
 };
 
@@ -36,27 +39,35 @@ using Blocks = std::list<Block>;
 
 class Recycler::Shelf {
  public:
+  // Sizes are rounded up to powers of two, or inputs of changing sizes would leave the heap ever more fragmented. The
+  // pages that a tensor does not reach cost nothing.
   Blocks Take(int64_t bytes) {
+    constexpr int64_t kLongestWait = 256;
+    constexpr int64_t kLargestRounded = int64_t{1} << 30;
+    if (bytes < kLargestRounded) bytes = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(bytes)));
     const std::lock_guard lock(mutex_);
+    ++takings_;
     Blocks taken;
-    const auto fits = [=](const Block& block) { return bytes <= block.bytes && block.bytes <= bytes + bytes / 4; };
-    if (const auto found = std::ranges::find_if(idle_, fits); found != idle_.end()) {
+    if (const auto found = std::ranges::find(idle_, bytes, &Block::bytes); found != idle_.end()) {
       taken.splice(taken.end(), idle_, found);
       return taken;
     }
-    // The new block replaces the one that has waited longest, so sizes that are no longer asked for die out.
-    if (!idle_.empty()) idle_.pop_back();
+    // Sizes that are no longer asked for die out, and the huge ones at once.
+    idle_.remove_if(
+        [&](const Block& block) { return block.bytes > kHugeBytes || takings_ - block.idle_since > kLongestWait; });
     taken.emplace_back(bytes);
     return taken;
   }
 
   void Put(Blocks& blocks) {
     const std::lock_guard lock(mutex_);
+    blocks.front().idle_since = takings_;
     idle_.splice(idle_.begin(), blocks);
   }
 
  private:
   std::mutex mutex_;
+  int64_t takings_ = 0;
   Blocks idle_;  // the last to come back is first
 };
 

@@ -7,8 +7,8 @@
 
 namespace pirlift {
 
-// Keeps the large blocks that were allocated in its scopes once they are freed, on any thread, and never more of them
-// than were in use at once. Blocks may outlive it.
+// Keeps the large blocks that were allocated in its scopes once they are freed, on any thread, and never more of one
+// size than were in use at once. Blocks may outlive it.
 class Recycler {
  public:
   // While it lives, this thread's large blocks come from the recycler.
