@@ -22,6 +22,8 @@ LAYERS = {"proto", "tests", *MAY_INCLUDE}
 BUILD = "build/lint"
 FORMAT = "clang-format-22"
 TIDY = "clang-tidy-22"
+CLANG = "clang++-22"
+PRECOMPILED = "algorithm chrono complex filesystem functional list map memory random set thread unordered_map variant"
 PUBLIC_HEADERS = "tools/api/include"
 
 
@@ -63,15 +65,25 @@ def includes_point_one_way(files: list[Path]) -> bool:
     return not faults
 
 
+def clang_flags() -> list[str]:
+    """Has Clang read GCC's standard library, precompiled, since parsing it would be half of each file's time."""
+    gcc = Path(output_of("c++", "-print-libgcc-file-name").strip()).parent
+    # Warnings are the compiler's to give, and the build's flags are meant for it.
+    flags = ["-w", "-Qunused-arguments", f"--gcc-install-dir={gcc}", "-std=c++23", "-O1", "-fPIC", "-fno-math-errno"]
+    flags += ["-fvisibility=hidden", "-fvisibility-inlines-hidden"]
+    header, compiled = Path(BUILD, "standard.h").resolve(), Path(BUILD, "standard.pch").resolve()
+    header.write_text("".join(f"#include <{name}>\n" for name in PRECOMPILED.split()))
+    output_of(CLANG, *flags, "-fpch-instantiate-templates", "-xc++-header", str(header), "-o", str(compiled))
+    return [*flags, "-include-pch", str(compiled)]
+
+
 def tidy_passes(files: list[Path], verdicts: Path) -> bool:
     """Runs clang-tidy on each source file, unless it passed before with the same text, headers, flags and checks."""
     verdicts.mkdir(parents=True, exist_ok=True)
     checker = output_of(TIDY, "--version") + Path(".clang-tidy").read_text()
     database = json.loads(Path(BUILD, "compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): entry["command"].replace(str(Path.cwd()), "") for entry in database}
-    # Warnings are the compiler's to give, and the flags are meant for it. Clang must read that compiler's library.
-    gcc = Path(output_of("c++", "-print-libgcc-file-name").strip()).parent
-    flags = ["-w", "-Qunused-arguments", f"--gcc-install-dir={gcc}"]
+    flags = clang_flags()
 
     def check(file: Path) -> bool:
         digest = hashlib.sha256((checker + commands.get(file.resolve(), "")).encode())
