@@ -56,7 +56,8 @@ void GiveOffsetsTwice(Rewrite& r) {
 
 // Many of Paddle 2.6's ops drop a LoD that Fluid's passed on, so an op that needs one takes it from where it arose.
 void RestoreLod(Rewrite& r) {
-  const std::string& param = r.op().Is("sequence_expand") ? r.schema().params[1].name : r.schema().params[0].name;
+  const std::string& param = r.schema().params[r.op().Is("sequence_expand") || r.op().Is("lod_reset") ? 1 : 0].name;
+  if (!r.Has(param) || r.In(param).type().lod.empty()) return;
   Value* source = r.In(param).value();
   bool may_be_dropped = false;
   for (const Operation* op = source->producer(); op != nullptr && op->schema().lod_from >= 0; op = source->producer()) {
@@ -75,6 +76,7 @@ void RestoreLod(Rewrite& r) {
 
 const RewriteTable kRewrites = {{"crf_decoding", RestoreLod, Release::kPaddle26, Release::kPaddle26},
                                 {"gru", RestoreLod, Release::kPaddle26, Release::kPaddle26},
+                                {"lod_reset", RestoreLod, Release::kPaddle26, Release::kPaddle26},
                                 {"lstm", RestoreLod, Release::kPaddle26, Release::kPaddle26},
                                 {"row_conv", RestoreLod, Release::kPaddle26, Release::kPaddle26},
                                 {"sequence_conv", RestoreLod, Release::kPaddle26, Release::kPaddle26},

@@ -39,7 +39,9 @@ void SpellDequantize(Rewrite& r) {
   const int64_t axis = r.Int("quant_axis");
   const Term factor = axis < 0 ? Reshape(Slice(Reshape(scale, Ints{-1}), 0, 0, 1), Ints{})
                                : Reshape(scale, Ints(x.rank() - axis, 1).Replaced(0, -1));
-  r.Set("y", Cast(x, scale.dtype()) * factor / r.Real("qmax"));
+  // Paddle's CPU does not multiply 16-bit floats.
+  const DType wide = scale.dtype() == DType::kF64 ? DType::kF64 : DType::kF32;
+  r.Set("y", Cast(Cast(x, wide) * Cast(factor, wide) / r.Real("qmax"), scale.dtype()));
 }
 
 // Paddle gives back a single element as it is, even where the sum should leave it out.
