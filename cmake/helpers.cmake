@@ -21,6 +21,9 @@ endfunction()
 
 # These run where the C++ runtime is older than the compiler's, or is loaded already, so each has a private copy.
 function(pirlift_shipped)
+  if(PIRLIFT_SANITIZE)
+    return() # a sanitizer's allocator must stay visible to the shared libraries
+  endif()
   foreach(target ${ARGN})
     target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL,--as-needed)
   endforeach()
