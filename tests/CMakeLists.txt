@@ -35,6 +35,9 @@ pirlift_test(xpu_test xpu)
 target_sources(xpu_test PRIVATE kernels/random_graph.cc ops/op_case.cc)
 set_tests_properties(xpu_test PROPERTIES ENVIRONMENT "PIRLIFT_CACHE=${CMAKE_CURRENT_BINARY_DIR};POCL_WORK_GROUP_SPECIALIZATION=0")
 
+pirlift_test(findings_test fuzz/replay)
+target_sources(findings_test PRIVATE fuzz/exercise.cc fuzz/made_up.cc)
+
 # `./dev fuzz` builds the fuzzer. In an ordinary build it is only declared, so that it is linted.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/exercise.cc fuzz/made_up.cc fuzz/fuzzer/main.cc fuzz/fuzzer/mutations.cc)
 target_link_libraries(fuzzer PRIVATE pirlift_core)

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "ir/core/budget.h"
 #include "kernels/executor/registry.h"
 
 namespace pirlift {
@@ -14,6 +15,12 @@ bool HasType(const Tensor& tensor, const Type& type) {
   const Lod& lod = tensor.lod();
   return std::equal(tensor.shape().begin(), tensor.shape().end(), type.shape.begin(), same_size) &&
          std::equal(lod.begin(), lod.end(), type.lod.begin(), type.lod.end(), same_count);
+}
+
+// A kernel may build a table along each axis before it asks for its result, even an empty one.
+void RequireRoomFor(const Ints& sizes) {
+  if (!sizes.empty()) Budget::RequireRoom(std::max<int64_t>(std::ranges::max(sizes), 0));
+  if (!sizes.Contains(-1)) Budget::RequireRoom(Product(sizes));
 }
 
 }  // namespace
@@ -88,6 +95,7 @@ void StepRunner::InferShapes() {
   for (size_t i = 0; i < shapes_.results.size(); ++i) {
     shapes_.sizes[i].clear();
     for (Dim dim : shapes_.results[i].shape) shapes_.sizes[i].push_back(dim.is_constant() ? dim.value() : -1);
+    if (step_.kind != Step::Kind::kView && step_.results[i].wanted) RequireRoomFor(shapes_.sizes[i]);
   }
   shapes_.valid = true;
 }
