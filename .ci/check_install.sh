@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs pirlift in every way, outside the checkout, and has each one convert and run a model. Called by
-# `./dev check-install`. The packages go into a new minimal Debian; what compiles from source uses this machine's tools.
+# `./dev check-install`, with the git URL. The packages go into a new minimal Debian; what compiles from source uses this machine's tools.
 set -euo pipefail
 checkout=$PWD
 work=$(mktemp -d)
@@ -55,6 +55,6 @@ done
 
 # What is committed, not the working tree.
 /usr/bin/python3 -m venv ../venv
-CCACHE_BASEDIR=$work TMPDIR=$work ../venv/bin/pip install --quiet "git+file://$checkout"
+../venv/bin/pip install --quiet "$1"
 ../venv/bin/python module.py git-module
 sh -e command.sh git-command ../venv/bin/pirlift
