@@ -24,7 +24,7 @@ void InferAuc(RuleContext& c) {
   const int64_t window = c.Int("slide_steps");
   Require(window >= 0 && c.Int("num_thresholds") >= 1, "num_thresholds must be positive, and slide_steps not negative");
   const Dim bins = Dim(c.Int("num_thresholds")) + 1;
-  const Shape shape = window == 0 ? Shape{1, bins} : Shape{bins * (window + 1) + 1};
+  const Shape shape = window == 0 ? Shape{1, bins} : Shape{bins * (Dim(window) + 1) + 1};
   for (const std::string stat : {"stat_pos", "stat_neg"}) {
     c.RequireEqual(c.In(stat).size(), Product(shape), "the size of the statistics and what the attributes need");
     c.Set(stat + "_out", DType::kI64, shape);

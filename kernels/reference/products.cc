@@ -1,6 +1,7 @@
 #include "ir/ops/products.h"
 
 #include "kernels/executor/kernel.h"
+#include "kernels/reference/support/arithmetic.h"
 #include "kernels/reference/support/gemm.h"
 #include "kernels/reference/support/matrices.h"
 
@@ -48,10 +49,11 @@ void Dot(KernelContext& k) {
       T sums[kLanes] = {};
       int64_t i = row * length;
       for (; i + kLanes <= (row + 1) * length; i += kLanes) {
-        for (int64_t lane = 0; lane < kLanes; ++lane) sums[lane] += x[i + lane] * y[i + lane];
+        for (int64_t lane = 0; lane < kLanes; ++lane)
+          sums[lane] = kAdd(sums[lane], kMultiply(x[i + lane], y[i + lane]));
       }
-      for (; i < (row + 1) * length; ++i) out[row] += x[i] * y[i];
-      for (const T sum : sums) out[row] += sum;
+      for (; i < (row + 1) * length; ++i) out[row] = kAdd(out[row], kMultiply(x[i], y[i]));
+      for (const T sum : sums) out[row] = kAdd(out[row], sum);
     }
   });
 }
