@@ -55,6 +55,6 @@ done
 
 # What is committed, not the working tree.
 /usr/bin/python3 -m venv ../venv
-../venv/bin/pip install --quiet "$1"
+../venv/bin/pip install --quiet "$1#egg=pirlift" # named, or pip does not look for the wheel that it kept
 ../venv/bin/python module.py git-module
 sh -e command.sh git-command ../venv/bin/pirlift
