@@ -38,7 +38,7 @@ void InferSimilarityFocus(RuleContext& c) {
   Require(c.Int("axis") >= 1 && c.Int("axis") <= 3, "axis must be 1, 2 or 3");
   for (const int64_t index : c.IntList("indexes")) {
     Require(index >= 0, "indexes must not be negative");
-    c.RequireAtMost(index + 1, x.dim(c.Int("axis")), "indexes must lie on the axis");
+    c.RequireAtMost(Dim(index) + 1, x.dim(c.Int("axis")), "indexes must lie on the axis");
   }
   c.SetLike("out", x);
 }
