@@ -1,6 +1,7 @@
 #include "translator/files/npy_encoding.h"
 
 #include <algorithm>
+#include <span>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
@@ -92,6 +93,10 @@ Tensor DecodeNpy(std::string_view bytes) {
     std::memcpy(tensor.bytes(), elements.data(), elements.size());
   }
   if (descr.starts_with('>')) SwapBytes(tensor);
+  if (tensor.dtype() == DType::kBool) {
+    // NumPy takes any byte but 0 for true, and C++ only 1.
+    for (std::byte& byte : std::span(tensor.bytes(), tensor.size())) byte = std::min(byte, std::byte{1});
+  }
   return code == "u4" || code == "u8" ? FromUnsigned(tensor) : tensor;
 }
 

@@ -27,6 +27,11 @@ TEST(Npy, ReadsUnsignedTypes) {
               ElementsAre(1.5));
 }
 
+TEST(Npy, ReadsAnyByteButZeroAsTrue) {
+  EXPECT_THAT(DecodeNpy(Npy("{'descr': '|b1', 'fortran_order': False, 'shape': (2,)}", "\x93\x01")).ToInts(),
+              ElementsAre(1, 1));
+}
+
 TEST(Npy, RefusesObjectsAndShortFiles) {
   EXPECT_THAT([] { DecodeNpy(Npy("{'descr': '|O', 'fortran_order': False, 'shape': ()}", "")); },
               FailsSaying("Python objects"));
