@@ -17,10 +17,14 @@ constexpr std::string_view kExtension = ".npy";
 
 std::string LodKey(const std::string& name, int64_t level) { return Text(name, ".lod", level); }
 
-Tensor ReadEntry(zip_t* archive, const zip_stat_t& entry) {
+Tensor ReadEntry(zip_t* archive, const zip_stat_t& entry, uint64_t archive_bytes) {
+  // NumPy stores or deflates, and deflating shrinks nothing by more than this.
+  constexpr uint64_t kBestDeflation = 1032;
+  Require(entry.size / (entry.comp_method == ZIP_CM_STORE ? 1 : kBestDeflation) <= archive_bytes,
+          "the archive is damaged");
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive, entry.index, 0), zip_fclose);
   Require(file != nullptr, zip_strerror(archive));
-  const auto size = static_cast<int64_t>(std::min<uint64_t>(entry.size, INT64_MAX));
+  const auto size = static_cast<int64_t>(entry.size);
   Tensor buffer(DType::kU8, {size});
   // Reading past the end makes libzip check the CRC.
   char extra = 0;
@@ -74,7 +78,7 @@ NamedTensors ReadNpz(const std::filesystem::path& path) {
       Require(zip_stat_index(archive.get(), index, ZIP_FL_ENC_RAW, &entry) == 0, "the archive is damaged");
       current = entry.name;
       if (current.ends_with(kExtension)) current.resize(current.size() - kExtension.size());
-      tensors[current] = ReadEntry(archive.get(), entry);
+      tensors[current] = ReadEntry(archive.get(), entry, std::filesystem::file_size(path));
     }
     for (auto& [name, tensor] : tensors) {
       current = name;

@@ -37,6 +37,8 @@ Tensor ReadRecord(ByteReader& reader, const MappedFile& file) {
   const DType dtype = DTypeOfCode(desc.data_type());
   const Ints shape(desc.dims().begin(), desc.dims().end());
   const std::string_view elements = reader.Take(ByteSize(dtype, shape), Text(ShortNameOf(dtype), shape));
+  Require(dtype != DType::kBool || std::ranges::all_of(elements, [](char byte) { return byte == 0 || byte == 1; }),
+          "a boolean is neither 0 nor 1; the file is damaged");
   Tensor tensor(dtype, shape, {file.owner(), const_cast<char*>(elements.data())});
   if (!lod.empty()) CheckLod(lod, shape.empty() ? 0 : shape[0]);
   tensor.set_lod(std::move(lod));

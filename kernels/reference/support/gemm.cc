@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 
+#include "kernels/reference/support/arithmetic.h"
 #include "kernels/reference/support/routines.h"
 
 namespace pirlift {
@@ -33,7 +34,8 @@ void Gemm([[maybe_unused]] KernelContext& k, int64_t m, int64_t n, int64_t depth
     };
     for (int64_t i = 0; i < m; ++i) {
       for (int64_t p = 0; p < depth; ++p) {
-        for (int64_t j = 0; j < n; ++j) c[i * c_stride + j] += at(a, i, p) * at(b, p, j);
+        for (int64_t j = 0; j < n; ++j)
+          c[i * c_stride + j] = kAdd(c[i * c_stride + j], kMultiply(at(a, i, p), at(b, p, j)));
       }
     }
   }

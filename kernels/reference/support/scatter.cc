@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "kernels/reference/support/arithmetic.h"
+
 namespace pirlift {
 namespace {
 
@@ -66,8 +68,8 @@ void Reduce(KernelContext& k, const Tensor& base, const Tensor& values, const Sc
   const Tensor wide = values.As(kDTypeOf<T>);
   const T* from = wide.data<T>();
   const Reduction reduction = scatter.reduction;
-  if (reduction == Reduction::kMultiply) return Fold(from, scatter, out, std::multiplies<T>());
-  if (reduction == Reduction::kAdd) return Fold(from, scatter, out, std::plus<T>());
+  if (reduction == Reduction::kMultiply) return Fold(from, scatter, out, kMultiply);
+  if (reduction == Reduction::kAdd) return Fold(from, scatter, out, kAdd);
   if constexpr (IsComplex(kDTypeOf<T>)) {
     Unsupported("complex numbers can only be assigned, added or multiplied");
   } else {
@@ -76,7 +78,7 @@ void Reduce(KernelContext& k, const Tensor& base, const Tensor& values, const Sc
       return Fold(from, scatter, out, [](T own, T value) { return std::max(own, value); });
     if (reduction == Reduction::kMin)
       return Fold(from, scatter, out, [](T own, T value) { return std::min(own, value); });
-    Fold(from, scatter, out, std::plus<T>());
+    Fold(from, scatter, out, kAdd);
     DivideByCounts(scatter, out);
   }
 }

@@ -1,5 +1,6 @@
 #include "translator/files/numpy.h"
 
+#include "ir/core/budget.h"
 #include "tests/translator/scratch_folder.h"
 #include "translator/files/npy_encoding.h"
 
@@ -60,6 +61,17 @@ TEST(Npz, RefusesBadOffsetsAndDamage) {
   bytes[500] = 1;
   EXPECT_THAT([&] { ReadNpz(folder.Put("flipped.npz", bytes)); }, FailsSaying("damaged"));
   EXPECT_THAT([&] { ReadNpz(folder.Put("short.npz", bytes.substr(0, 500))); }, FailsSaying("cut short"));
+}
+
+TEST(Npz, RefusesASizeThatTheFileCannotHoldBeforeReservingIt) {
+  const ScratchFolder folder;
+  WriteNpz({{"x", Tensor::Zeros(DType::kF32, {300})}}, folder / "t.npz");
+  std::string bytes = folder.Get("t.npz");
+  constexpr size_t kTopByteOfSize = 27;
+  bytes[bytes.rfind("PK\1\2") + kTopByteOfSize] = 0x7f;
+  const Budget budget(1 << 20, 0);
+  const Budget::Scope limited(&budget);
+  EXPECT_THAT([&] { ReadNpz(folder.Put("huge.npz", bytes)); }, FailsSaying("damaged"));
 }
 
 }  // namespace

@@ -26,6 +26,12 @@ TEST(Records, ReadAndWritePaddlesBytes) {
   EXPECT_EQ(ReadTensorRecords(folder / "copy")[1].lod(), tensors[1].lod());
 }
 
+TEST(Records, RefuseABooleanThatIsNeitherTrueNorFalse) {
+  const ScratchFolder folder;
+  const std::string header = RecordHeader(Tensor::Zeros(DType::kBool, {2}));
+  EXPECT_THAT([&] { ReadTensorRecords(folder.Put("w", header + "\1\2")); }, FailsSaying("neither 0 nor 1"));
+}
+
 TEST(Records, NameEveryTruncationAndWrongFile) {
   const ScratchFolder folder;
   for (size_t size = 1; size < kRecord.size(); ++size) {
