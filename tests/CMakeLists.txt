@@ -26,13 +26,13 @@ endif()
 
 # The vector kernels again, as narrower processors run them.
 foreach(simd baseline avx2)
-  add_test(NAME kernels_test_${simd} COMMAND kernels_test --gtest_brief=1 --gtest_filter=Gemm*:Conv*:Epilogue*:Staircase*:RowFunctions*)
+  add_test(NAME kernels_test_${simd} COMMAND kernels_test --gtest_brief=1 --gtest_filter=Gemm*:Conv*:Epilogue*:Staircase*:RowFunctions*:*Quantized*)
   set_tests_properties(kernels_test_${simd} PROPERTIES ENVIRONMENT PIRLIFT_SIMD=${simd})
 endforeach()
 
 # Kernels are cached in the build folder. PoCL would otherwise compile each one a second time, for its first launch.
 pirlift_test(xpu_test xpu)
-target_sources(xpu_test PRIVATE kernels/random_graph.cc ops/op_case.cc)
+target_sources(xpu_test PRIVATE kernels/random_graph.cc kernels/random_graph_check.cc ops/op_case.cc)
 set_tests_properties(xpu_test PROPERTIES ENVIRONMENT "PIRLIFT_CACHE=${CMAKE_CURRENT_BINARY_DIR};POCL_WORK_GROUP_SPECIALIZATION=0")
 
 pirlift_test(findings_test fuzz/replay)

@@ -1,41 +1,19 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <cstdlib>
 #include <thread>
 
-#include "ir/core/printer.h"
 #include "ir/ops/terms.h"
 #include "ir/shape/input_symbols.h"
 #include "kernels/executor/compiled_model.h"
 #include "tests/kernels/random_graph.h"
+#include "tests/kernels/random_graph_check.h"
 #include "tools/testing/tensors.h"
 
 namespace pirlift::testing {
 namespace {
 
-NamedTensors ImageFor(const Program& program, int64_t batch, int64_t height, int64_t width) {
-  const int64_t channels = program.inputs()[0]->result()->type().dim(1).value();
-  return {{"x", RandomTensor({batch, channels, height, width}, height * width)}};
-}
-
-// PIRLIFT_GRAPHS asks for a longer run.
-TEST(CpuDevice, AgreesWithTheReferenceOnRandomGraphs) {
-  const char* asked = std::getenv("PIRLIFT_GRAPHS");
-  for (int seed = 0; seed < (asked == nullptr ? 150 : std::atoi(asked)); ++seed) {
-    const CompiledModel reference(RandomGraph(seed), {"reference", 1});
-    const CompiledModel cpu(RandomGraph(seed), {"cpu", 1 + seed % 3});
-    for (int size = 0; size < 2; ++size) {
-      const NamedTensors inputs =
-          ImageFor(cpu.program(), 1 + (seed + size) % 2, 8 + (seed + 5 * size) % 17, 8 + (3 * seed + size) % 23);
-      const NamedTensors got = cpu.Run(inputs);
-      for (const auto& [name, want] : reference.Run(inputs)) {
-        ASSERT_TRUE(Near(got.at(name), want, 1e-3)) << name << " of seed " << seed << ":\n"
-                                                    << PrintProgram(cpu.program());
-      }
-    }
-  }
-}
+TEST(CpuDevice, AgreesWithTheReferenceOnRandomGraphs) { ExpectRandomGraphsAgree("cpu", 150); }
 
 TEST(CpuDevice, GivesThreadsThatShareAModelTheSerialResults) {
   const CompiledModel model(RandomGraph(7), {"cpu", 2});

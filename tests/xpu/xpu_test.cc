@@ -13,7 +13,7 @@
 #include "kernels/xpu/placement.h"
 #include "kernels/xpu/recorder.h"
 #include "kernels/xpu/source/sources.h"
-#include "tests/kernels/random_graph.h"
+#include "tests/kernels/random_graph_check.h"
 #include "tests/ops/op_case.h"
 #include "tests/translator/scratch_folder.h"
 #include "tests/xpu/as_on_reference.h"
@@ -172,14 +172,7 @@ TEST(Xpu, ADamagedCacheEntryIsCompiledAgain) {
   EXPECT_THAT(calls_to_get_kernel(), ElementsAre("load text"));
 }
 
-TEST(Xpu, AgreesWithTheReferenceOnRandomGraphs) {
-  for (int seed = 0; seed < (kAll ? 20 : 1); ++seed) {
-    SCOPED_TRACE(seed);
-    const Program program = RandomGraph(seed);
-    const int64_t channels = program.inputs()[0]->result()->type().dim(1).value();
-    ExpectAsOnReference(program, {{"x", RandomTensor({2, channels, 9 + seed, 12}, seed)}}, 1e-3, {kXpu, 1});
-  }
-}
+TEST(Xpu, AgreesWithTheReferenceOnRandomGraphs) { ExpectRandomGraphsAgree(kXpu, kAll ? 20 : 1); }
 
 // The first case of each of some ops, and one more graph, which between them use every kernel's text.
 void RunOpCases() {
