@@ -51,7 +51,10 @@ Value* Operation::operand(std::string_view param) const {
 
 Values Operation::operands() const {
   Values all;
-  for (const Argument& argument : args_) all.append_range(argument.values);
+  all.reserve(args_.size());
+  for (const Argument& argument : args_) {
+    for (Value* value : argument.values) all.push_back(value);
+  }
   return all;
 }
 
@@ -95,8 +98,9 @@ std::string Operation::Describe() const {
 }
 
 void Operation::Erase() {
-  for (const Value& value : owned_results_)
-    Require(value.users_.empty(), "cannot erase ", Describe(), ": it is in use");
+  for (const Value& value : owned_results_) {
+    if (!value.users_.empty()) Fail("cannot erase ", Describe(), ": it is in use");
+  }
   DropAllUses();
   block_->ops_.erase(position_);
 }

@@ -51,8 +51,10 @@ void EraseIfUnused(Operation& op) {
 
 void RemoveDeadCode(Program& program) {
   Sweep(program.body());
+  const std::vector<Operation*> parameters = program.Find("builtin.parameter");
+  if (parameters.size() == program.weights().size()) return;
   Program::Weights used;
-  for (const Operation* op : program.Find("builtin.parameter")) used.insert(program.weights().extract(NameOf(*op)));
+  for (const Operation* op : parameters) used.insert(program.weights().extract(NameOf(*op)));
   program.weights() = std::move(used);
 }
 

@@ -1,18 +1,14 @@
 #include "kernels/executor/arena.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 #include "ir/core/budget.h"
 #include "ir/core/recycler.h"
 #include "ir/core/tensor.h"
+#include "kernels/executor/pages.h"
 
 namespace pirlift {
 namespace {
-
-// Small models stay on small pages, which spares them clearing a huge one.
-constexpr int64_t kSmallPageBytes = int64_t{256} << 10;
 
 int64_t Padded(int64_t bytes) {
   return (std::max<int64_t>(bytes, 1) + Tensor::kAlignment - 1) / Tensor::kAlignment * Tensor::kAlignment;
@@ -59,18 +55,9 @@ void ArenaLayout::Free(int64_t offset, int64_t bytes) {
 }
 
 struct Arena::Chunk {
-  explicit Chunk(int64_t bytes) : capacity(bytes) {
-    void* memory = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) Exhausted("out of memory for ", bytes, " more bytes of tensors");
-    base = static_cast<std::byte*>(memory);
-    madvise(base + kSmallPageBytes, capacity - kSmallPageBytes, MADV_HUGEPAGE);
-  }
-  Chunk(const Chunk&) = delete;
-  Chunk& operator=(const Chunk&) = delete;
-  ~Chunk() { munmap(base, capacity); }
+  explicit Chunk(int64_t bytes) : pages(bytes) {}
 
-  int64_t capacity;
-  std::byte* base;
+  Pages pages;
   ArenaLayout layout;
 };
 
@@ -86,16 +73,17 @@ std::shared_ptr<void> Arena::Allocate(int64_t bytes) {
   for (size_t i = 0;; ++i) {
     if (i == chunks_.size()) chunks_.push_back(std::make_unique<Chunk>(std::max(kChunkBytes, Padded(bytes))));
     Chunk* chunk = chunks_[i].get();
-    const int64_t offset = chunk->layout.Allocate(bytes, chunk->capacity);
+    const int64_t offset = chunk->layout.Allocate(bytes, chunk->pages.size());
     if (offset < 0) continue;
-    return {chunk->base + offset,
+    return {chunk->pages.data() + offset,
             [chunk, offset, bytes, charge = std::move(charge)](void*) { chunk->layout.Free(offset, bytes); }};
   }
 }
 
 bool Arena::Owns(const void* address) const {
   return std::any_of(chunks_.begin(), chunks_.end(), [&](const std::unique_ptr<Chunk>& chunk) {
-    return !std::less<>()(address, chunk->base) && !std::less<>()(chunk->base + chunk->capacity, address);
+    return !std::less<>()(address, chunk->pages.data()) &&
+           !std::less<>()(chunk->pages.data() + chunk->pages.size(), address);
   });
 }
 

@@ -17,10 +17,10 @@ class Generator {
   void Generate() {
     Term x = builder_.Input("x", SymbolicInput(DType::kF32, {-1, Pick(3, 20), -1, -1}, 0, 0));
     const List<Term (Generator::*)(Term)> layers = {
-        &Generator::Conv,       &Generator::Conv,     &Generator::Depthwise, &Generator::Activation,
-        &Generator::Activation, &Generator::Affine,   &Generator::Affine,    &Generator::Residual,
-        &Generator::Gate,       &Generator::Branches, &Generator::Pool,      &Generator::Upsample,
-        &Generator::Deconv,     &Generator::Shuffle,  &Generator::Normalize, &Generator::Attend};
+        &Generator::Conv,   &Generator::Conv,     &Generator::Depthwise, &Generator::Activation, &Generator::Activation,
+        &Generator::Affine, &Generator::Affine,   &Generator::Residual,  &Generator::Gate,       &Generator::Branches,
+        &Generator::Pool,   &Generator::Upsample, &Generator::Deconv,    &Generator::Shuffle,    &Generator::Normalize,
+        &Generator::Attend, &Generator::Merge};
     for (int64_t i = Pick(2, 9); i > 0; --i) {
       x = (this->*OneOf(layers))(x);
       if (Pick(0, 7) == 0) builder_.Output(Text("tap", i), x);
@@ -107,6 +107,15 @@ class Generator {
       parts.push_back(OneOf<Term>({x, Activation(x), Convolve(x, Pick(1, 12), 3)}));
     const Term joined = Concat(parts, 1);
     return Pick(0, 2) == 0 ? Slice(joined, 1, 1, 30) : joined;
+  }
+
+  // As in a feature pyramid: a widened and gated map, plus one that is enlarged or broadcast, under a convolution.
+  Term Merge(Term x) {
+    const Term coarse = Pick(0, 1) == 0 ? x : Mean(x, {Pick(2, 3)}, true);
+    const Term wide = Convolve(coarse, OneOf<int64_t>({Channels(x) + 3, 32, 128}), 1);
+    const Term gated = wide + wide * PoolOf(wide, 1, 1, "avg", true).Op("hardsigmoid");
+    const Term merged = gated + Convolve(x, Channels(wide), 1).Op("tanh") * 0.5;
+    return Convolve(Pick(0, 1) == 0 ? merged : Concat({merged, Activation(x)}, 1), Pick(1, 24), 3);
   }
 
   Term PoolOf(Term x, int64_t size, int64_t stride, const char* kind, bool adaptive) {

@@ -23,6 +23,7 @@ TEST_F(StaircaseTest, MatchesItsStepsOneByOne) {
       for (const float b : right) expected.push_back(a * b);
     }
 
+    const bool ties_away = Sometimes();
     StaircaseBuilder builder(columns);
     for (int64_t steps = Between(1, 3); steps > 0; --steps) {
       ChannelMap map(columns);
@@ -34,17 +35,17 @@ TEST_F(StaircaseTest, MatchesItsStepsOneByOne) {
       const float low = static_cast<float>(Between(-40, 0)) / 4;
       const float high = static_cast<float>(Between(0, 40)) / 4;
       builder.Map(map);
-      if (rounds) builder.Round();
+      if (rounds) builder.Round(ties_away);
       builder.Clamp(low, high);
       for (int64_t i = 0; i < rows * columns; ++i) {
         const double x = expected[i] * map.scale[i % columns] + map.shift[i % columns];
-        expected[i] = std::clamp<double>(rounds ? std::nearbyint(x) : x, low, high);
+        expected[i] = std::clamp<double>(!rounds ? x : ties_away ? std::round(x) : std::nearbyint(x), low, high);
       }
     }
 
     const std::vector<float> table = builder.Table();
     Output output = RandomOutput(rows, columns);
-    output.epilogue = {.staircase = {table.data(), columns, builder.roundings()}};
+    output.epilogue = {.staircase = {table.data(), columns, builder.roundings(), ties_away}};
     Gemm({left.data(), rows, 1}, MatrixSource{right.data(), 1, columns, columns}, output, AnyPool());
     ASSERT_TRUE(Holds(output, columns, expected)) << trial;
   }

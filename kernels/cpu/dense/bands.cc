@@ -24,7 +24,8 @@ int64_t Stride(const BandStep& step) {
 int64_t RowFloats(const BandStep& step) { return step.placement.out_width * Stride(step); }
 int64_t RowMultiple(const BandStep& step) { return step.kernel->needs().row_multiple; }
 int64_t LeastRows(const BandStep& step) {
-  return RoundUp(CeilDiv(step.kernel->needs().least_pixels, step.placement.out_width), RowMultiple(step));
+  return RoundUp(CeilDiv(step.kernel->needs().least_pixels, std::max<int64_t>(step.placement.out_width, 1)),
+                 RowMultiple(step));
 }
 
 // The input rows under some output rows, padding included.
@@ -83,9 +84,9 @@ class Pipeline {
       const Range part = Part(rows.size(), bands, b, RowMultiple(step));
       const Range band = {rows.begin + part.begin, rows.begin + part.end};
       ConvCall call = {.output = {to + part.begin * width * stride, stride, step.epilogue}};
-      if (Epilogue& epilogue = call.output.epilogue; epilogue.residual) {
-        epilogue.residual += (image_ * step.placement.out_height + band.begin) * width * epilogue.residual_stride;
-      }
+      call.first_pixel = (image_ * step.placement.out_height + band.begin) * width;
+      if (Epilogue& epilogue = call.output.epilogue; epilogue.residual)
+        epilogue.residual += call.first_pixel * epilogue.residual_stride;
       call.input = index == 0 ? CurrentImage() : Slide(index - 1, InputRows(step, band));
       call.placement = BandPlacement(step, band, index == 0 ? 0 : windows_[index - 1].rows.begin);
       step.kernel->Run(call, SerialPool());

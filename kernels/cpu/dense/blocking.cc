@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/dense/integer_product.h"
+
 namespace pirlift::cpu {
 namespace {
 
@@ -106,6 +108,7 @@ void ForEachBlock(int64_t rows, const PanelLayout& layout, ThreadPool& pool,
 }
 
 void MultiplyBlock(const RowTable& left, const Panels& right, Range panels, const Output& output) {
+  if (right.input_step != 0) return MultiplyIntegers(left, right, panels, output);
   const PanelLayout& layout = right.layout;
   const Slicing slicing(left);
   const int64_t first_column = layout.first_column(panels.begin);
@@ -127,6 +130,7 @@ void MultiplyBlock(const RowTable& left, const Panels& right, Range panels, cons
       const int64_t column = layout.first_column(panel);
       product.panel = weights(panel, slice);
       product.width = layout.width(panel);
+      product.paired = layout.paired();
       product.sums = partials ? partials + left.rows * (column - first_column) : nullptr;
       product.continues = started;
       product.output = last ? &output : nullptr;

@@ -8,6 +8,8 @@
 
 #include "kernels/cpu/dense/bands.h"
 #include "kernels/cpu/dense/conv_kernel.h"
+#include "kernels/cpu/dense/integer_product.h"
+#include "kernels/cpu/dense/pixel_map.h"
 #include "kernels/cpu/dense/transposed_conv.h"
 #include "kernels/executor/denormals.h"
 
@@ -21,8 +23,14 @@ std::unique_ptr<ConvKernel> MakeKernel(ConvSpec spec, const Filter& filter, Thre
     spec.in_channels = spec.groups = spec.out_channels;
     return MakeDepthwiseConv(spec, filter);
   }
-  return SuitsWinograd(spec) ? MakeWinogradConv(spec, filter, pool)
-                             : MakeDirectConv(spec, filter.PackGroups(spec, pool));
+  if (!SuitsWinograd(spec)) return MakeDirectConv(spec, filter.PackGroups(spec, pool));
+  // Only four integers to a lane outrun Winograd's algorithm.
+  if (spec.input_step != 0 && IntegersInALane() == 4) {
+    std::vector<PackedMatrix> packed = filter.PackGroups(spec, pool);
+    if (packed[0].panels().input_step != 0) return MakeDirectConv(spec, std::move(packed));
+  }
+  spec.input_step = 0;
+  return MakeWinogradConv(spec, filter, pool);
 }
 
 }  // namespace
@@ -43,6 +51,7 @@ void RunConvChain(const Images& input, std::span<const ConvStage> stages, float*
   std::array<std::byte, 4096> stack;
   std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
   std::pmr::list<Gather> gathers(&memory);
+  std::pmr::list<MappedPixels> maps(&memory);
   std::pmr::list<PhaseShuffle> shuffles(&memory);
   std::pmr::vector<BandStep> steps(&memory);
   steps.reserve(stages.size() + 2);
@@ -51,6 +60,7 @@ void RunConvChain(const Images& input, std::span<const ConvStage> stages, float*
     const ConvSpec& spec = stage.conv->spec_;
     const ConvKernel* kernel = stage.conv->kernel_.get();
     const int64_t channels = kernel->spec().in_channels;
+    if (stage.prologue) steps.push_back({&maps.emplace_back(*stage.prologue, spec.in_channels), whole_input});
     if (channels != spec.in_channels || (steps.empty() && (input.planar || input.scale))) {
       steps.push_back({&gathers.emplace_back(spec.in_channels, channels), whole_input});
     }

@@ -34,10 +34,21 @@ class Conv {
   std::shared_ptr<const ConvKernel> kernel_;
 };
 
+// Computes each pixel of a convolution's input, in some other way than by convolving.
+class PixelMap {
+ public:
+  virtual ~PixelMap() = default;
+  // Writes `count` pixels from number `first` on, counted through the whole batch. Unless this is the first stage,
+  // `from` has the same pixels of the stage before, without gaps.
+  virtual void Run(int64_t first, int64_t count, const float* from, float* to, int64_t stride) const = 0;
+};
+
 struct ConvStage {
   const Conv* conv = nullptr;
   Placement placement;
   Epilogue epilogue;
+  // If the first stage has one, the input gives only its sizes, and has a stride of 0.
+  const PixelMap* prologue = nullptr;
 };
 
 // Feeds each stage's result to the next (depthwise into pointwise, say), a band of rows at a time where that keeps the

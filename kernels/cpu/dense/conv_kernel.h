@@ -17,6 +17,8 @@ struct ConvCall {
   Images input;
   Placement placement;
   Output output;
+  // Where the output starts in the whole batch, if it is a band of it.
+  int64_t first_pixel = 0;
 
   int64_t out_rows() const { return input.batch * placement.out_height; }
   int64_t out_pixels() const { return out_rows() * placement.out_width; }

@@ -1,6 +1,7 @@
 #include "kernels/cpu/dense/depthwise_rows.h"
 
 #include <array>
+#include <span>
 #include <utility>
 
 #include "kernels/cpu/simd/target.h"
@@ -16,57 +17,84 @@ namespace pirlift::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr int kWidestStrip = kLanes == 1 ? 2 : 8;
+constexpr int64_t kStripRows = 4;
 
-// A few adjacent outputs of one row.
-struct Strip {
-  // The first input row that the kernel meets, and the column of its first tap there, which may be in the padding.
+// The part of the kernel that one output row has inside the input.
+struct RowTaps {
   const float* input_row;
+  int64_t first_weight;
+  int64_t kernel_rows;
+};
+
+// A few adjacent outputs of each of a few rows, whose inputs stay in the first-level cache from one row to the next.
+struct Strip {
+  std::span<const RowTaps> rows;
+  // Of the first tap, which may be in the padding.
   int64_t first_column;
   int64_t width;
   int64_t pixel_stride;
   int64_t row_stride;
-  int64_t kernel_rows;
-  // From the first of those kernel rows on.
   const float* weights;
   int64_t block_floats;
   int64_t channels;
   const Output* output;
   int64_t pixel;
+  int64_t out_width;
 };
 
 template <int kSize, int kStride, int kWidth>
-void ConvolveStrip(const Strip& given) {
+HWY_INLINE void AddKernelRow(const Strip& strip, const float* at, const float* weights, int64_t lanes,
+                             Vec (&sums)[kWidth][1]) {
   constexpr int kColumns = (kWidth - 1) * kStride + kSize;
+  Vec taps[kSize];
+  PIRLIFT_UNROLL
+  for (int kx = 0; kx < kSize; ++kx) taps[kx] = Load(weights + kx * kLanes);
+  PIRLIFT_UNROLL
+  for (int column = 0; column < kColumns; ++column, Advance(at, strip.pixel_stride)) {
+    if (column < kSize / 2 && column < -strip.first_column) continue;
+    if (column >= kColumns - kSize / 2 && column >= strip.width - strip.first_column) continue;
+    const Vec value = LoadFirst(at, lanes);
+    __builtin_prefetch(at + kLineFloats);
+    PIRLIFT_UNROLL
+    for (int x = 0; x < kWidth; ++x) {
+      const int kx = column - x * kStride;
+      if (kx >= 0 && kx < kSize) Accumulate(sums[x][0], value, taps[kx]);
+    }
+  }
+}
+
+template <int kSize, int kStride, int kWidth>
+void ConvolveStrip(const Strip& given) {
   const Strip strip = given;
-  const int64_t first_inside = -strip.first_column;
-  const int64_t end_inside = strip.width - strip.first_column;
+  const int64_t lanes = kMasksAreFree ? std::min(strip.channels, kLanes) : kLanes;
   const float* block_weights = strip.weights;
   for (int64_t start = 0; start < strip.channels; start += kLanes, block_weights += strip.block_floats) {
-    const int64_t channel = std::min(start, strip.channels - kLanes);
-    Vec sums[kWidth][1];
-    PIRLIFT_UNROLL
-    for (auto& sum : sums) sum[0] = Zeros();
-    const float* row = strip.input_row + strip.first_column * strip.pixel_stride + channel;
-    const float* weights = block_weights;
-    for (int64_t ky = 0; ky < strip.kernel_rows; ++ky, row += strip.row_stride, weights += kSize * kLanes) {
-      Vec taps[kSize];
+    const int64_t channel = std::min(start, strip.channels - lanes);
+    int64_t pixel = strip.pixel;
+    for (const RowTaps& taps : strip.rows) {
+      Vec sums[kWidth][1];
       PIRLIFT_UNROLL
-      for (int kx = 0; kx < kSize; ++kx) taps[kx] = Load(weights + kx * kLanes);
-      const float* at = row;
-      PIRLIFT_UNROLL
-      for (int column = 0; column < kColumns; ++column, Advance(at, strip.pixel_stride)) {
-        if (column < kSize / 2 && column < first_inside) continue;
-        if (column >= kColumns - kSize / 2 && column >= end_inside) continue;
-        const Vec value = Load(at);
-        PIRLIFT_UNROLL
-        for (int x = 0; x < kWidth; ++x) {
-          const int kx = column - x * kStride;
-          if (kx >= 0 && kx < kSize) Accumulate(sums[x][0], value, taps[kx]);
-        }
-      }
+      for (auto& sum : sums) sum[0] = Zeros();
+      const float* row = taps.input_row + strip.first_column * strip.pixel_stride + channel;
+      const float* weights = block_weights + taps.first_weight;
+      for (int64_t ky = 0; ky < taps.kernel_rows; ++ky, row += strip.row_stride, weights += kSize * kLanes)
+        AddKernelRow<kSize, kStride>(strip, row, weights, lanes, sums);
+      FinishTile(sums, *strip.output, pixel, channel, lanes);
+      pixel += strip.out_width;
     }
-    FinishTile(sums, *strip.output, strip.pixel, channel, kLanes);
   }
+}
+
+RowTaps TapsOfRow(const ConvSpec& spec, const ConvCall& call, int64_t row) {
+  const Images& input = call.input;
+  const int64_t height = call.placement.out_height;
+  const int64_t top = row % height * spec.y.stride - call.placement.pad_top;
+  Range inside = {0, spec.y.size};
+  while (inside.size() > 0 && top + inside.begin * spec.y.dilation < 0) ++inside.begin;
+  while (inside.size() > 0 && top + (inside.end - 1) * spec.y.dilation >= input.height) --inside.end;
+  const int64_t first_y = inside.size() > 0 ? top + inside.begin * spec.y.dilation : 0;
+  return {input.data + (row / height * input.height + first_y) * input.width * input.stride,
+          inside.begin * spec.x.size * kLanes, inside.size()};
 }
 
 using StripKernels = std::array<void (*)(const Strip&), kWidestStrip + 1>;
@@ -117,7 +145,7 @@ bool HasDepthwiseRows(const ConvSpec& spec, const ConvCall& call) {
       (placement.out_width - 1) * spec.x.stride + spec.x.size - placement.pad_left - call.input.width;
   // The last block repeats some channels, which would add a residual twice if that is the output itself.
   const bool repeats_harm = spec.out_channels % kLanes != 0 && call.output.epilogue.residual == call.output.data;
-  return KernelsFor(spec.x) && spec.out_channels >= kLanes && !repeats_harm &&
+  return KernelsFor(spec.x) && (spec.out_channels >= kLanes || kMasksAreFree) && !repeats_harm &&
          std::max(placement.pad_left, pad_right) <= spec.x.size / 2;
 }
 
@@ -131,18 +159,15 @@ void DepthwiseRows(const ConvSpec& spec, const float* weights, const ConvCall& c
   Strip strip = {.width = input.width,
                  .pixel_stride = input.stride,
                  .row_stride = spec.y.dilation * input.width * input.stride,
+                 .weights = weights,
                  .block_floats = spec.taps() * kLanes,
                  .channels = spec.out_channels,
-                 .output = &call.output};
-  for (int64_t row = rows.begin; row < rows.end; ++row) {
-    const int64_t top = row % placement.out_height * spec.y.stride - placement.pad_top;
-    Range inside = {0, spec.y.size};
-    while (inside.size() > 0 && top + inside.begin * spec.y.dilation < 0) ++inside.begin;
-    while (inside.size() > 0 && top + (inside.end - 1) * spec.y.dilation >= input.height) --inside.end;
-    const int64_t first_y = inside.size() > 0 ? top + inside.begin * spec.y.dilation : 0;
-    strip.input_row = input.data + (row / placement.out_height * input.height + first_y) * input.width * input.stride;
-    strip.kernel_rows = inside.size();
-    strip.weights = weights + inside.begin * spec.x.size * kLanes;
+                 .output = &call.output,
+                 .out_width = placement.out_width};
+  std::array<RowTaps, kStripRows> taps;
+  for (int64_t row = rows.begin; row < rows.end; row += kStripRows) {
+    strip.rows = std::span(taps).first(std::min(rows.end - row, kStripRows));
+    for (int64_t i = 0; i < std::ssize(strip.rows); ++i) taps[i] = TapsOfRow(spec, call, row + i);
     for (int64_t x = 0, width = 0; x < placement.out_width; x += width) {
       width = x < in_wider ? narrow + 1 : narrow;
       strip.first_column = x * spec.x.stride - placement.pad_left;

@@ -86,7 +86,8 @@ MatrixSource Filter::Matrix(const ConvSpec& spec, int64_t group) const {
           .stride = depth,
           .transposed = true,
           .column_scale = out_scale ? out_scale + first : nullptr,
-          .taps = spec.taps()};
+          .taps = spec.taps(),
+          .input_step = spec.groups == 1 ? spec.input_step : 0};
 }
 
 std::vector<PackedMatrix> Filter::PackGroups(const ConvSpec& spec, ThreadPool& pool) const {

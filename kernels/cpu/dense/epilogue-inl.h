@@ -19,6 +19,12 @@ namespace pirlift::cpu::HWY_NAMESPACE {
 // Applies, in place, one of the activations that are too long to repeat in every kernel.
 void ActivateVectors(float* values, int64_t vectors, const Epilogue& epilogue);
 
+// Only the last vector of a tile's row may be partial, with `lanes` lanes.
+template <int kVectors>
+HWY_INLINE int64_t LanesOf(int vector, int64_t lanes) {
+  return vector + 1 < kVectors ? kLanes : lanes;
+}
+
 template <int kRows, int kVectors>
 HWY_INLINE void Activate(Vec (&tile)[kRows][kVectors], const Epilogue& epilogue, int64_t column, int64_t lanes) {
   if (epilogue.activation == Activation::kNone) return;
@@ -35,7 +41,8 @@ HWY_INLINE void Activate(Vec (&tile)[kRows][kVectors], const Epilogue& epilogue,
     Vec slopes[kVectors];
     PIRLIFT_UNROLL
     for (int v = 0; v < kVectors; ++v) {
-      slopes[v] = epilogue.slopes ? LoadFirst(epilogue.slopes + column + v * kLanes, lanes) : Splat(epilogue.alpha);
+      slopes[v] = epilogue.slopes ? LoadFirst(epilogue.slopes + column + v * kLanes, LanesOf<kVectors>(v, lanes))
+                                  : Splat(epilogue.alpha);
     }
     PIRLIFT_FOR_TILE tile[r][v] = hn::IfNegativeThenElse(tile[r][v], tile[r][v] * slopes[v], tile[r][v]);
   } else {
@@ -48,8 +55,8 @@ HWY_INLINE void Activate(Vec (&tile)[kRows][kVectors], const Epilogue& epilogue,
 
 template <int kRows, int kVectors>
 HWY_INLINE void MapChannels(Vec (&tile)[kRows][kVectors], const float* scale, const float* shift, int64_t lanes) {
-  PIRLIFT_FOR_TILE tile[r][v] =
-      hn::MulAdd(tile[r][v], LoadFirst(scale + v * kLanes, lanes), LoadFirst(shift + v * kLanes, lanes));
+  PIRLIFT_FOR_TILE tile[r][v] = hn::MulAdd(tile[r][v], LoadFirst(scale + v * kLanes, LanesOf<kVectors>(v, lanes)),
+                                           LoadFirst(shift + v * kLanes, LanesOf<kVectors>(v, lanes)));
 }
 
 template <int kRows, int kVectors>
@@ -60,17 +67,21 @@ HWY_INLINE void Climb(Vec (&tile)[kRows][kVectors], const Staircase& staircase, 
     MapChannels(tile, row, row + stride, lanes);
     row += 2 * stride;
     if (left == 0) break;
-    PIRLIFT_FOR_TILE tile[r][v] = hn::Round(tile[r][v]);
+    if (staircase.ties_away) {
+      PIRLIFT_FOR_TILE tile[r][v] = Round(tile[r][v], true);
+    } else {
+      PIRLIFT_FOR_TILE tile[r][v] = Round(tile[r][v], false);
+    }
   }
-  PIRLIFT_FOR_TILE tile[r][v] =
-      Clamp(tile[r][v], LoadFirst(row + v * kLanes, lanes), LoadFirst(row + stride + v * kLanes, lanes));
+  PIRLIFT_FOR_TILE tile[r][v] = Clamp(tile[r][v], LoadFirst(row + v * kLanes, LanesOf<kVectors>(v, lanes)),
+                                      LoadFirst(row + stride + v * kLanes, LanesOf<kVectors>(v, lanes)));
 }
 
 template <int kRows, int kVectors>
 HWY_INLINE void AddRows(Vec (&tile)[kRows][kVectors], const float* rows, int64_t stride, int64_t lanes) {
   PIRLIFT_FOR_TILE {
     if (v == 0 && r > 0) Advance(rows, stride);
-    tile[r][v] += LoadFirst(rows + v * kLanes, lanes);
+    tile[r][v] += LoadFirst(rows + v * kLanes, LanesOf<kVectors>(v, lanes));
   }
 }
 
@@ -78,16 +89,17 @@ template <int kRows, int kVectors>
 HWY_INLINE void StoreRows(const Vec (&tile)[kRows][kVectors], float* rows, int64_t stride, int64_t lanes) {
   PIRLIFT_FOR_TILE {
     if (v == 0 && r > 0) Advance(rows, stride);
-    StoreFirst(tile[r][v], rows + v * kLanes, lanes);
+    StoreFirst(tile[r][v], rows + v * kLanes, LanesOf<kVectors>(v, lanes));
   }
 }
 
-// Applies the epilogue and stores the first `lanes` of each vector.
+// Applies the epilogue and stores the tile.
 template <int kRows, int kVectors>
 HWY_INLINE void FinishVectors(Vec (&tile)[kRows][kVectors], const Output& output, int64_t row, int64_t column,
                               int64_t lanes) {
   const Epilogue& epilogue = output.epilogue;
-  if (HWY_LIKELY(epilogue.bias)) PIRLIFT_FOR_TILE tile[r][v] += LoadFirst(epilogue.bias + column + v * kLanes, lanes);
+  if (HWY_LIKELY(epilogue.bias))
+    PIRLIFT_FOR_TILE tile[r][v] += LoadFirst(epilogue.bias + column + v * kLanes, LanesOf<kVectors>(v, lanes));
   if (epilogue.residual && !epilogue.residual_last) {
     AddRows(tile, epilogue.residual + row * epilogue.residual_stride + column, epilogue.residual_stride, lanes);
   }
@@ -110,11 +122,13 @@ HWY_INLINE void FinishPartOfTile(Vec (&tile)[kRows][kVectors], const Output& out
   cpu::FinishSums(sums, kWidth, rows, HWY_MIN(columns, kWidth), output, row, column);
 }
 
-// Finishes a tile of sums, of which `columns` exist.
+// Finishes a tile of sums, of which `columns` exist. Those reach into its last vector.
 template <int kRows, int kVectors>
 HWY_INLINE void FinishTile(Vec (&tile)[kRows][kVectors], const Output& output, int64_t row, int64_t column,
                            int64_t columns) {
-  if (HWY_LIKELY(columns >= kVectors * kLanes)) {
+  if constexpr (kMasksAreFree) {
+    FinishVectors(tile, output, row, column, columns - (kVectors - 1) * kLanes);
+  } else if (HWY_LIKELY(columns >= kVectors * kLanes)) {
     FinishVectors(tile, output, row, column, kLanes);
   } else {
     FinishPartOfTile(tile, output, row, column, kRows, columns);

@@ -19,12 +19,13 @@ enum class Activation : uint8_t {
   kGeluTanh,
 };
 
-// Simulated quantization: affine maps with a rounding to even between each two, and then a clamp. The table has rows of
+// Simulated quantization: affine maps with a rounding between each two, and then a clamp. The table has rows of
 // one number for each channel: a scale and a shift for each map, the lower bounds and the upper bounds.
 struct Staircase {
   const float* table = nullptr;
   int64_t stride = 0;
   int roundings = 0;
+  bool ties_away = false;  // from zero, rather than to even
 };
 
 // What happens to a sum of products on its way to memory:

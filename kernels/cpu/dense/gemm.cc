@@ -35,11 +35,8 @@ void Gemm(const LeftMatrix& left, const MatrixSource& right, const Output& outpu
   const int64_t most_floats = CacheFloats() * pool.size();
   const int64_t step = RoundUp(CeilDiv(most_floats, std::max<int64_t>(right.depth, 1)), PanelWidth() * pool.size());
   for (int64_t column = 0; column < right.columns; column += step) {
-    MatrixSource part = right;
-    part.data = static_cast<const float*>(right.data) + column * (right.transposed ? right.stride : 1);
-    part.columns = std::min(step, right.columns - column);
-    if (part.column_scale) part.column_scale += column;
-    const PanelLayout layout(part.depth, part.columns);
+    const MatrixSource part = right.Columns(column, std::min(step, right.columns - column));
+    const PanelLayout layout(part);
     Scratch scratch;
     Gemm(left, Pack(part, layout, scratch.Floats(layout.floats()), pool), output.From(0, column), pool);
   }

@@ -22,6 +22,8 @@ struct ConvSpec {
   Window y;
   Window x;
   bool transposed = false;
+  // If not 0, every input is this step times a signed byte, or a NaN.
+  float input_step = 0;
 
   int64_t taps() const { return y.size * x.size; }
   int64_t group_inputs() const { return in_channels / groups; }

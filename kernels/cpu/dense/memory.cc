@@ -1,36 +1,23 @@
 #include "kernels/cpu/dense/memory.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <new>
 #include <utility>
 #include <vector>
+
+#include "kernels/executor/pages.h"
 
 namespace pirlift::cpu {
 namespace {
 
 constexpr int64_t kFloatBytes = sizeof(float);
-constexpr int64_t kHugePage = int64_t{2} << 20;
+constexpr int64_t kChunkFloats = int64_t{16} << 20;
 
-// Zeros from the system, handed out from front to back. It asks for huge pages, which are several times quicker to
-// fault in, spare the TLB, and spread evenly over the sets of the cache.
+// Pages that are handed out from front to back.
 class Chunk {
  public:
-  explicit Chunk(int64_t floats)
-      : size_(floats),
-        mapped_(RoundUp((floats + kLineFloats) * kFloatBytes, kHugePage) + kHugePage),
-        mapping_(mmap(nullptr, mapped_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
-    if (mapping_ == MAP_FAILED) throw std::bad_alloc();
-    madvise(mapping_, mapped_, MADV_HUGEPAGE);
-    void* start = mapping_;
-    size_t room = mapped_;
-    start_ = static_cast<float*>(std::align(kHugePage, 1, start, room));
-  }
-  ~Chunk() { munmap(mapping_, mapped_); }
-  Chunk(const Chunk&) = delete;
-  Chunk& operator=(const Chunk&) = delete;
+  explicit Chunk(int64_t floats) : size_(floats), pages_((floats + kLineFloats) * kFloatBytes) {}
 
   bool Fits(int64_t count) const { return taken_ + count <= size_; }
   float* Take(int64_t count) { return start_ + std::exchange(taken_, taken_ + RoundUp(count, kLineFloats)); }
@@ -39,22 +26,10 @@ class Chunk {
 
  private:
   int64_t size_;
-  size_t mapped_;
-  void* mapping_;
-  float* start_;
+  Pages pages_;
+  float* start_ = reinterpret_cast<float*>(pages_.data());
   int64_t taken_ = 0;
 };
-
-// Only the pages that are touched cost anything.
-constexpr int64_t kChunkFloats = 32 * kHugePage / kFloatBytes;
-
-// Gives back the whole pages of a buffer whose chunk lives on.
-void Discard(float* data, int64_t count) {
-  const auto page = static_cast<size_t>(getpagesize());
-  void* start = data;
-  size_t bytes = count * kFloatBytes;
-  if (std::align(page, page, start, bytes)) madvise(start, bytes / page * page, MADV_DONTNEED);
-}
 
 }  // namespace
 
@@ -62,7 +37,8 @@ FloatBuffer::FloatBuffer(int64_t count) : size_(count) {
   thread_local std::weak_ptr<Chunk> newest;
   std::shared_ptr<Chunk> chunk = newest.lock();
   if (!chunk || !chunk->Fits(count)) newest = chunk = std::make_shared<Chunk>(std::max(count, kChunkFloats));
-  data_.reset(chunk->Take(count), [chunk, count](float* data) { Discard(data, count); });
+  data_.reset(chunk->Take(count), [chunk, count](float* data) { Pages::Discard(data, count * kFloatBytes); });
+  Pages::Populate(data(), count * kFloatBytes);
 }
 
 // Kernels compute on the idle lanes of a vector too, where the bits of an old pointer would be slow denormals. So

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/cpu/dense/integer_product.h"
 #include "kernels/cpu/dense/panel.h"
 #include "kernels/cpu/simd/target.h"
 
@@ -98,13 +99,27 @@ void ScatterPanel(const MatrixSource& source, int64_t first, int64_t width, floa
   }
 }
 
+// From [depth][width] to [depth / 2][width][2], in place.
+void PairRows(const PanelLayout& layout, float* panel) {
+  const int64_t width = layout.width(0);
+  float rows[kRegisters * kLanes];
+  for (float* pair = panel; pair < panel + layout.floats(); pair += 2 * width) {
+    std::copy_n(pair, 2 * width, rows);
+    for (int64_t c = 0; c < width; ++c) {
+      pair[2 * c] = rows[c];
+      pair[2 * c + 1] = rows[width + c];
+    }
+  }
+}
+
 }  // namespace
 
 void PackPanels(const MatrixSource& source, const PanelLayout& layout, int64_t begin, int64_t end, float* packed) {
-  if (source.transposed || layout.width(0) < kLanes) {
+  if (source.transposed || layout.width(0) < kLanes || layout.paired()) {
     for (int64_t p = begin; p < end; ++p) {
       ScatterPanel(source, layout.first_column(p), layout.width(p), packed + layout.offset(p));
     }
+    if (layout.paired()) PairRows(layout, packed);
     return;
   }
   // A few rows at a time across all the panels, so that the source is read along its rows.
@@ -123,18 +138,36 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pirlift::cpu {
 
-PanelLayout::PanelLayout(int64_t depth, int64_t columns) : depth_(depth), columns_(columns) {
+MatrixSource MatrixSource::Columns(int64_t first, int64_t count) const {
+  MatrixSource part = *this;
+  part.data = static_cast<const float*>(data) + first * (transposed ? stride : 1);
+  part.columns = count;
+  if (column_scale) part.column_scale += first;
+  return part;
+}
+
+PanelLayout::PanelLayout(const MatrixSource& source) : depth_(source.depth), columns_(source.columns) {
   const int64_t lanes = VectorLanes();
+  const bool may_narrow = lanes > 1 && source.input_step == 0;
   // So few columns would leave most of each vector idle, so each is a panel of its own.
-  if (2 * columns < lanes && depth >= 4 * lanes * columns) {
-    padded_columns_ = panels_ = columns;
+  if (may_narrow && 4 * columns_ < lanes + 4 && depth_ >= 4 * lanes * columns_) {
+    padded_columns_ = panels_ = columns_;
     width_ = 1;
     return;
   }
-  padded_columns_ = RoundUp(columns, lanes);
+  padded_columns_ = RoundUp(columns_, lanes);
+  // Pairs also halve the loads that hold a narrow product back, which repays adding them up if it is deep.
+  const int64_t halves = may_narrow ? RoundUp(columns_, lanes / 2) : 0;
+  paired_ = halves > 0 && 2 * halves <= PanelWidth() + lanes && depth_ / source.taps % 2 == 0 &&
+            (halves < padded_columns_ || (depth_ >= 32 && 2 * halves <= PanelWidth() && lanes > 8));
+  if (paired_) {
+    padded_columns_ = width_ = halves;
+    panels_ = 1;
+    return;
+  }
   width_ = PanelWidth();
   // A last panel of one vector would be slow, so the one before takes it in.
-  panels_ = std::max(CeilDiv(padded_columns_ - lanes, width_), std::min<int64_t>(columns, 1));
+  panels_ = std::max(CeilDiv(padded_columns_ - lanes, width_), std::min<int64_t>(columns_, 1));
 }
 
 Panels Pack(const MatrixSource& source, const PanelLayout& layout, float* packed, ThreadPool& pool) {
@@ -146,8 +179,15 @@ Panels Pack(const MatrixSource& source, const PanelLayout& layout, float* packed
   return {layout, packed};
 }
 
-PackedMatrix::PackedMatrix(const MatrixSource& source, ThreadPool& pool) {
-  const PanelLayout layout(source.depth, source.columns);
+PackedMatrix::PackedMatrix(MatrixSource source, ThreadPool& pool) {
+  if (source.input_step != 0 && SuitsIntegers(source.depth, source.columns)) {
+    panels_ = {PanelLayout(source), nullptr, source.input_step};
+    buffer_ = FloatBuffer(IntegerWords(panels_.layout));
+    panels_.data = buffer_.data();
+    if (PackIntegers(source, panels_.layout, buffer_.data())) return;
+  }
+  source.input_step = 0;
+  const PanelLayout layout(source);
   buffer_ = FloatBuffer(layout.floats());
   panels_ = Pack(source, layout, buffer_.data(), pool);
 }

@@ -20,18 +20,24 @@ struct MatrixSource {
   const float* column_scale = nullptr;
   // For a transposed convolution filter: each column is stored as [channels][taps], and wanted as [taps][channels].
   int64_t taps = 1;
+  // If not 0, whatever multiplies this matrix is this step times a signed byte, or a NaN.
+  float input_step = 0;
+
+  MatrixSource Columns(int64_t first, int64_t count) const;
 };
 
 // Where each panel lies. Panel p holds the columns from first_column(p) on, as [depth][width(p)], padded with zeros.
+// Few columns make one `paired` panel, [depth / 2][width][2], which needs padding only to half a vector.
 class PanelLayout {
  public:
   PanelLayout() = default;
-  PanelLayout(int64_t depth, int64_t columns);
+  explicit PanelLayout(const MatrixSource& source);
 
   int64_t depth() const { return depth_; }
   int64_t columns() const { return columns_; }
   int64_t padded_columns() const { return padded_columns_; }
   int64_t panels() const { return panels_; }
+  bool paired() const { return paired_; }
   int64_t floats() const { return depth_ * padded_columns_; }
   int64_t first_column(int64_t panel) const { return panel < panels_ ? panel * width_ : padded_columns_; }
   int64_t width(int64_t panel) const { return first_column(panel + 1) - first_column(panel); }
@@ -43,12 +49,15 @@ class PanelLayout {
   int64_t padded_columns_ = 0;
   int64_t width_ = 0;
   int64_t panels_ = 0;
+  bool paired_ = false;
 };
 
 // Packed panels in memory that someone else owns.
 struct Panels {
   PanelLayout layout;
   const float* data = nullptr;
+  // If not 0, the panels hold integers: see integer_product.h.
+  float input_step = 0;
 };
 
 // Writes layout.floats() floats to `packed`.
@@ -58,7 +67,7 @@ Panels Pack(const MatrixSource& source, const PanelLayout& layout, float* packed
 class PackedMatrix {
  public:
   PackedMatrix() = default;
-  PackedMatrix(const MatrixSource& source, ThreadPool& pool);
+  PackedMatrix(MatrixSource source, ThreadPool& pool);
 
   const Panels& panels() const { return panels_; }
 

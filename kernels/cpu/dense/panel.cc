@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <utility>
 
 #include "kernels/cpu/dense/memory.h"
@@ -31,13 +32,35 @@ struct Progress {
   int64_t prefetch_step;
 };
 
-template <int kRows, int kVectors>
+// The float at `from` in every lane or, for a paired panel, the two floats there in every two lanes.
+template <int kDepth>
+HWY_INLINE Vec Spread(const float* from) {
+  if constexpr (kDepth == 1) {
+    return Splat(*from);
+  } else {
+    double pair = 0;
+    std::memcpy(&pair, from, sizeof(pair));
+    return hn::BitCast(Floats(), hn::Set(hn::ScalableTag<double>(), pair));
+  }
+}
+
+template <int kDepth, int kRows, int kVectors>
 HWY_INLINE void AddOuterProduct(const float* const (&rows)[kRows], int64_t k, const float* weights,
                                 Vec (&sums)[kRows][kVectors]) {
   Vec right[kVectors];
   PIRLIFT_UNROLL
   for (int v = 0; v < kVectors; ++v) right[v] = Load(weights + v * kLanes);
-  PIRLIFT_FOR_TILE Accumulate(sums[r][v], Splat(rows[r][k]), right[v]);
+  if constexpr (kVectors == 1 && kDepth == 1) {
+    PIRLIFT_FOR_TILE Accumulate(sums[r][v], rows[r][k], right[v]);
+  } else {
+    PIRLIFT_FOR_TILE Accumulate(sums[r][v], Spread<kDepth>(rows[r] + k), right[v]);
+  }
+}
+
+// The sum of every two lanes: those of `first`, and then those of `second`.
+template <class V>
+HWY_INLINE V AddNeighbours(V first, V second) {
+  return ConcatEven(Floats(), second, first) + ConcatOdd(Floats(), second, first);
 }
 
 template <int kRows, int kVectors>
@@ -49,17 +72,32 @@ HWY_INLINE void PrefetchOutput(const Output& output, int64_t row, int64_t column
   }
 }
 
-template <int kRows, int kVectors>
+// Sends a tile of `kWidth` columns to the output, or else to the product's sums.
+template <int64_t kWidth, int kRows, int kVectors>
+HWY_INLINE void Deliver(Vec (&tile)[kRows][kVectors], const PanelProduct& product, int64_t row) {
+  constexpr int64_t kLastLanes = kWidth - (kVectors - 1) * kLanes;
+  if (product.continues) AddRows(tile, product.sums + row * kWidth, kWidth, kLastLanes);
+  if (product.output) {
+    FinishTile(tile, *product.output, row, product.column, product.columns);
+  } else {
+    StoreRows(tile, product.sums + row * kWidth, kWidth, kLastLanes);
+  }
+}
+
+// Each step takes `kDepth` floats of every row: two if the panel is paired.
+template <int kRows, int kVectors, int kDepth>
 void MultiplyTiles(Progress& progress, int64_t row, int64_t end) {
-  constexpr int64_t kWidth = kVectors * kLanes;
+  constexpr int64_t kStep = kVectors * kLanes;
+  constexpr int64_t kWidth = kStep / kDepth;
+  constexpr int kOutVectors = CeilDiv(kVectors, kDepth);
   // A small tile keeps several sets of sums, or each multiply-add would wait for the one before.
-  constexpr int kSets = kRows * kVectors <= 2 ? 4 : kRows * kVectors <= 6 ? 2 : 1;
+  constexpr int kSets = kRows * kVectors <= 2 ? kUnroll / kDepth : kRows * kVectors <= 6 ? 2 : 1;
   const PanelProduct& product = progress.product;
   const RowTable& left = product.left;
   // The lines of the panel to the right have the time of a whole panel to arrive.
   const int64_t prefetched_column = product.column + (product.columns > kWidth ? kWidth : 0);
   do {
-    if (product.output) PrefetchOutput<kRows, kVectors>(*product.output, row, prefetched_column);
+    if (product.output) PrefetchOutput<kRows, kOutVectors>(*product.output, row, prefetched_column);
     Vec sums[kSets][kRows][kVectors];
     PIRLIFT_UNROLL
     for (auto& set : sums) PIRLIFT_FOR_TILE set[r][v] = Zeros();
@@ -78,21 +116,24 @@ void MultiplyTiles(Progress& progress, int64_t row, int64_t end) {
         asm("" : "+r"(k));
         __builtin_prefetch(upcoming, 0, 2);
         PIRLIFT_UNROLL
-        for (int u = 0; u < kUnroll; ++u) AddOuterProduct(rows, k + u, weights + u * kWidth, sums[u % kSets]);
+        for (int u = 0; u < kUnroll / kDepth; ++u)
+          AddOuterProduct<kDepth>(rows, k + u * kDepth, weights + u * kStep, sums[u % kSets]);
         Advance(weights, kUnroll * kWidth);
         Advance(upcoming, progress.prefetch_step);
       }
-      for (; k < run_end; ++k, Advance(weights, kWidth)) AddOuterProduct(rows, k, weights, sums[0]);
+      for (; k < run_end; k += kDepth, Advance(weights, kStep)) AddOuterProduct<kDepth>(rows, k, weights, sums[0]);
     } while (--runs > 0);
     progress.prefetch_at = upcoming;
     PIRLIFT_UNROLL
     for (int set = 1; set < kSets; ++set) PIRLIFT_FOR_TILE sums[0][r][v] += sums[set][r][v];
-    if (product.continues) PIRLIFT_FOR_TILE sums[0][r][v] += Load(product.sums + (row + r) * kWidth + v * kLanes);
-    if (product.output) {
-      FinishTile(sums[0], *product.output, row, product.column, product.columns);
+    if constexpr (kDepth == 1) {
+      Deliver<kWidth>(sums[0], product, row);
     } else {
-      float* to = product.sums + row * kWidth;
-      PIRLIFT_FOR_TILE Store(sums[0][r][v], to + r * kWidth + v * kLanes);
+      Vec tile[kRows][kOutVectors];
+      PIRLIFT_FOR_TILE {
+        if (v % 2 == 0) tile[r][v / 2] = AddNeighbours(sums[0][r][v], sums[0][r][std::min(v + 1, kVectors - 1)]);
+      }
+      Deliver<kWidth>(tile, product, row);
     }
     row += kRows;
   } while (row < end);
@@ -135,17 +176,24 @@ struct Kernels {
   std::array<Kernel, kTileRows + 1> by_rows;
 };
 
-template <int kVectors, int... kIndex>
+template <int kVectors, int kDepth, int... kIndex>
 constexpr Kernels TileKernels(std::integer_sequence<int, kIndex...> /*rows*/) {
-  return {sizeof...(kIndex), {nullptr, &MultiplyTiles<kIndex + 1, kVectors>...}};
+  return {sizeof...(kIndex), {nullptr, &MultiplyTiles<kIndex + 1, kVectors, kDepth>...}};
 }
 
-template <int... kIndex>
+template <int kDepth, int... kIndex>
 constexpr auto AllTileKernels(std::integer_sequence<int, kIndex...> /*widths*/) {
-  return std::array{TileKernels<kIndex + 1>(std::make_integer_sequence<int, MostRows(kIndex + 1)>())...};
+  return std::array{TileKernels<kIndex + 1, kDepth>(std::make_integer_sequence<int, MostRows(kIndex + 1)>())...};
 }
 
-constexpr auto kTileKernels = AllTileKernels(std::make_integer_sequence<int, kPanelVectors + 1>());
+template <int kDepth>
+constexpr auto kTileKernels = AllTileKernels<kDepth>(std::make_integer_sequence<int, kPanelVectors + 1>());
+
+const Kernels& KernelsFor(const PanelProduct& product) {
+  constexpr int kPair = std::min<int>(kLanes, 2);
+  return product.paired ? kTileKernels<kPair>[product.width * 2 / kLanes - 1]
+                        : kTileKernels<1>[product.width / kLanes - 1];
+}
 
 }  // namespace
 
@@ -154,13 +202,13 @@ int64_t PanelWidth() { return kPanelVectors * kLanes; }
 
 void MultiplyPanel(const PanelProduct& product, const Repeats& repeats) {
   const RowTable& left = product.left;
-  if (product.width < kLanes) {
+  if (product.width == 1 && kLanes > 1) {
     const int64_t whole = left.rows / kTileRows * kTileRows;
     MultiplyColumn<kTileRows>(product, 0, whole);
     return MultiplyColumn<1>(product, whole, left.rows);
   }
   // Tiles of nearly equal height, since a low one at the end would be slow.
-  const Kernels& kernels = kTileKernels[product.width / kLanes - 1];
+  const Kernels& kernels = KernelsFor(product);
   const int64_t tiles = CeilDiv(left.rows, kernels.most_rows);
   const int64_t height = left.rows / tiles;
   const int64_t in_taller = left.rows % tiles * (height + 1);

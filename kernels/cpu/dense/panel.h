@@ -48,6 +48,8 @@ struct PanelProduct {
   // [runs * run_length][width]. The width is 1, or a whole number of vectors up to one more than PanelWidth() has.
   const float* panel = nullptr;
   int64_t width = 0;
+  // The panel is [runs * run_length / 2][width][2] instead, and its width as many half vectors.
+  bool paired = false;
   // Sums, [rows][width], that the product is added to if `continues`, and is left in if there is no output.
   float* sums = nullptr;
   bool continues = false;

@@ -17,7 +17,7 @@ class KeptWinogradConv final : public ConvKernel {
  public:
   KeptWinogradConv(const ConvSpec& spec, const Filter& filter, ThreadPool& pool)
       : ConvKernel(spec), zeros_(spec.in_channels) {
-    const PanelLayout layout(spec.taps() * spec.in_channels, spec.out_channels);
+    const PanelLayout layout(filter.Matrix(spec, 0));
     Scratch scratch;
     const Panels packed = Pack(filter.Matrix(spec, 0), layout, scratch.Floats(layout.floats()), pool);
     const TiledFilter taps = {spec, LargestTile(spec), layout, packed.data};

@@ -105,6 +105,7 @@ class TileBlock {
     PanelProduct product = {
         .left = {.pointers = rows_ + place * tiles_.size(), .rows = tiles_.size(), .run_length = channels.size()},
         .width = sums.channels,
+        .paired = filter_.layout.paired(),
         .continues = slice > 0};
     for (int64_t y = 0; y < side_; ++y) {
       product.left.offset = y * side_ * input_stride_;

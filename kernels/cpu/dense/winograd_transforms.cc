@@ -245,8 +245,8 @@ void TransformOutput(Planes planes, TileCursor tile, int64_t tiles, Range channe
         if (output.epilogue.residual)
           spaced.epilogue.residual = output.epilogue.residual + pixel * output.epilogue.residual_stride;
         OutputLine<kM, kStride>(half + y * kSide * kLanes, kLanes, line);
-        if (columns == kM && lanes == kLanes) {
-          FinishVectors(line, spaced, 0, channel, kLanes);
+        if (columns == kM) {
+          FinishTile(line, spaced, 0, channel, lanes);
         } else {
           FinishPartOfTile(line, spaced, 0, channel, columns, lanes);
         }

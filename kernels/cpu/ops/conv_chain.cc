@@ -52,49 +52,75 @@ struct ConvChain::Stage {
   const Operation* op;
   ConvSpec spec;
   Tensor filter;  // until it is packed
+  Prologue prologue;
   Tail tail;
   std::optional<Conv> conv;
 };
 
 class ConvChain::Bands final : public Producer::Launch {
  public:
-  Bands(const ConvChain& chain, const std::vector<WindowGeometry>& geometries) : chain_(chain) {
-    const ImageShape& input = geometries[0].input;
-    images_ = {nullptr,
-               input.batch.value(),
-               input.spatial[0].value(),
-               input.spatial[1].value(),
-               input.channels.value(),
-               chain.input_.planar};
+  Bands(const ConvChain& chain, OperandTypes operands) : chain_(chain), prologues_(chain.stages_.size()) {
+    Shape lead = operands[0].shape;
+    const std::vector<WindowGeometry> geometries = chain.Geometries(operands);
     for (size_t i = 0; i < geometries.size(); ++i) {
+      const Stage& stage = *chain.stages_[i];
       const WindowGeometry& g = geometries[i];
-      stages_.push_back(
-          {&*chain.stages_[i]->conv,
-           {g.pad_begin[0].value(), g.pad_begin[1].value(), g.output.spatial[0].value(), g.output.spatial[1].value()}});
+      if (!stage.prologue.parts.empty())
+        prologues_[i] = std::make_unique<ProloguePixels>(stage.prologue, operands, lead);
+      stages_.push_back({.conv = &*stage.conv,
+                         .placement = {g.pad_begin[0].value(), g.pad_begin[1].value(), g.output.spatial[0].value(),
+                                       g.output.spatial[1].value()},
+                         .prologue = prologues_[i].get()});
+      if (i == 0 || !SameShape(lead, g.input.shape())) {
+        const Ints sizes = ToSizes(g.input.shape());
+        series_.push_back(
+            {i, {nullptr, sizes[0], sizes[1], sizes[2], prologues_[i] ? 0 : sizes[3], i == 0 && chain.input_.planar}});
+      }
+      lead = g.output.shape();
+      ++series_.back().count;
+      series_.back().result = ToSizes(lead);
     }
   }
 
   void Run(OperandTensors operands, Rows out) const override {
-    Images images = images_;
-    images.data = operands[0].data<float>();
-    Tensor gates;
-    if (chain_.input_.gate >= 0) {
-      const Tensor& gate = operands[chain_.input_.gate];
-      if (gate.dim(0) != images.batch) gates = Broadcasted(gate, gate.shape().Replaced(0, images.batch));
-      images.scale = (gates.defined() ? gates : gate).data<float>();
+    Tensor gates = chain_.input_.gate >= 0 ? operands[chain_.input_.gate] : Tensor();
+    if (const int64_t batch = series_[0].input.batch; gates.defined() && gates.dim(0) != batch)
+      gates = Broadcasted(gates, gates.shape().Replaced(0, batch));
+    Tensor input = operands[0];
+    for (const Series& series : series_) {
+      Images images = series.input;
+      images.data = input.data<float>();
+      if (series.first == 0 && gates.defined()) images.scale = gates.data<float>();
+      for (size_t i = series.first; i < series.first + series.count; ++i) {
+        stages_[i].epilogue = chain_.stages_[i]->tail.For(operands);
+        if (prologues_[i]) prologues_[i]->Bind(operands, i == series.first ? images.data : nullptr);
+      }
+      Tensor result = &series == &series_.back() ? Tensor() : operands.context.Scratch(DType::kF32, series.result);
+      const Rows to = result.defined() ? Rows{result.data<float>(), series.result.back()} : out;
+      RunConvChain(images, std::span(stages_).subspan(series.first, series.count), to.data, to.stride,
+                   operands.context.pool());
+      input = std::move(result);
     }
-    for (size_t i = 0; i < stages_.size(); ++i) stages_[i].epilogue = chain_.stages_[i]->tail.For(operands);
-    RunConvChain(images, stages_, out.data, out.stride, operands.context.pool());
   }
 
  private:
+  // Stages that run as one. There are several only if a prologue broadcasts the result before it, so needs all of it.
+  struct Series {
+    size_t first;
+    Images input;
+    size_t count = 0;
+    Ints result;
+  };
+
   const ConvChain& chain_;
-  Images images_;
+  std::vector<std::unique_ptr<ProloguePixels>> prologues_;
+  std::vector<Series> series_;
   mutable std::vector<ConvStage> stages_;  // a launch belongs to one call at a time
 };
 
 ConvChain::ConvChain(const Operation& conv, Tensor filter, Input input, Tail tail) : input_(input) {
   stages_.push_back(std::make_unique<Stage>(conv, std::move(filter), std::move(tail)));
+  stages_[0]->spec.input_step = input.step;
 }
 
 ConvChain::~ConvChain() = default;
@@ -102,8 +128,20 @@ ConvChain::~ConvChain() = default;
 void ConvChain::Append(ConvChain& next, int64_t first_operand) {
   for (std::unique_ptr<Stage>& stage : next.stages_) {
     if (stage->tail.residual >= 0) stage->tail.residual += first_operand - 1;
+    for (Prologue::Part& part : stage->prologue.parts) {
+      for (int64_t& operand : part.operands) operand += operand > 0 ? first_operand - 1 : 0;
+    }
     stages_.push_back(std::move(stage));
   }
+}
+
+void ConvChain::Prepend(Prologue prologue, bool flows) {
+  stages_[0]->prologue = std::move(prologue);
+  flows_ = flows;
+}
+
+bool ConvChain::ReadsInputAsItIs() const {
+  return !input_.planar && input_.gate < 0 && stages_[0]->prologue.parts.empty();
 }
 
 std::vector<WindowGeometry> ConvChain::Geometries(OperandTypes operands) const {
@@ -116,6 +154,7 @@ std::vector<WindowGeometry> ConvChain::Geometries(OperandTypes operands) const {
   }
   std::vector<WindowGeometry> geometries;
   for (const std::unique_ptr<Stage>& stage : stages_) {
+    if (!stage->prologue.parts.empty()) shape = stage->prologue.Infer(operands, shape);
     shape = geometries.emplace_back(stage->Over(shape)).output.shape();
     stage->tail.Check(operands, shape);
   }
@@ -133,7 +172,7 @@ void ConvChain::Prepare(ThreadPool& pool) {
 }
 
 std::unique_ptr<Producer::Launch> ConvChain::Plan(OperandTypes operands) const {
-  return std::make_unique<Bands>(*this, Geometries(operands));
+  return std::make_unique<Bands>(*this, operands);
 }
 
 double ConvChain::Flops(OperandTypes operands) const {
@@ -155,6 +194,7 @@ double ConvChain::WeightBytes() const {
 std::string ConvChain::ToString() const {
   std::string text = input_.gate >= 0 ? "gate" : "";
   for (const std::unique_ptr<Stage>& stage : stages_) {
+    if (!stage->prologue.parts.empty()) text += (text.empty() ? "" : ", ") + stage->prologue.ToString();
     const ConvSpec& spec = stage->spec;
     const char* kind = spec.transposed                               ? "deconv "
                        : spec.groups > 1 && spec.group_inputs() == 1 ? "depthwise "

@@ -5,6 +5,7 @@
 
 #include "ir/ops/window.h"
 #include "kernels/cpu/dense/conv.h"
+#include "kernels/cpu/ops/prologue.h"
 #include "kernels/cpu/ops/tail.h"
 
 namespace pirlift::cpu {
@@ -16,6 +17,7 @@ class ConvChain final : public Producer {
   struct Input {
     bool planar = false;  // it is NCHW
     int64_t gate = -1;    // the operand, [N or 1, 1, 1, C], that it is multiplied by first
+    float step = 0;       // if not 0, it is quantized: this times a signed byte
   };
 
   ConvChain(const Operation& conv, Tensor filter, Input input, Tail tail);
@@ -23,7 +25,10 @@ class ConvChain final : public Producer {
 
   // Takes over `next`, whose operands after its first will stand from `first_operand` on.
   void Append(ConvChain& next, int64_t first_operand);
-  bool ReadsInputAsItIs() const { return !input_.planar && input_.gate < 0; }
+  // Has the first convolution read what `prologue` computes. If it `flows`, operand 0 may come band by band.
+  void Prepend(Prologue prologue, bool flows);
+  bool ReadsInputAsItIs() const;
+  bool CanFollowAnother() const { return flows_ || ReadsInputAsItIs(); }
 
   Shape Infer(OperandTypes operands) const override;
   void Prepare(ThreadPool& pool) override;
@@ -39,6 +44,7 @@ class ConvChain final : public Producer {
   std::vector<WindowGeometry> Geometries(OperandTypes operands) const;
 
   Input input_;
+  bool flows_ = false;
   std::vector<std::unique_ptr<Stage>> stages_;
 };
 

@@ -85,7 +85,9 @@ void Apply(const Instruction& instruction, const float* a, const float* b, const
     case Code::kActivate:
       return ActivateRow(instruction, a, out, count);
     case Code::kQuantize:
-      return Map(out, count, [&](Vec x) HWY_ATTR { return Clamp(hn::Round(x * alpha), low, high) * beta; }, a);
+      return Map(
+          out, count, [&](Vec x) HWY_ATTR { return Clamp(Round(x * alpha, instruction.ties_away), low, high) * beta; },
+          a);
     case Code::kFunction:
       return instruction.function(a, out, count);
     case Code::kSqrt:

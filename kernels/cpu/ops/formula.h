@@ -25,7 +25,7 @@ struct Instruction {
     kSelect,    // a != 0 ? b : c
     kAffine,    // a * alpha + beta
     kActivate,  // `activation`, with its alpha and beta
-    kQuantize,  // clamp(a * alpha rounded to even, low, high) * beta
+    kQuantize,  // clamp(a * alpha rounded, low, high) * beta
     kFunction,  // `function`
     kSqrt,
     kRsqrt,
@@ -43,6 +43,7 @@ struct Instruction {
   float beta = 0;
   float low = 0;
   float high = 0;
+  bool ties_away = false;  // from zero, rather than to even
   RowFunction function = nullptr;
 };
 

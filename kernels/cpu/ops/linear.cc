@@ -19,9 +19,10 @@ class Linear::Product final : public Producer::Launch {
   const Linear& linear_;
 };
 
-Linear::Linear(Tensor weight, bool transposed, Tail tail)
+Linear::Linear(Tensor weight, bool transposed, float input_step, Tail tail)
     : weight_(std::move(weight)),
       transposed_(transposed),
+      input_step_(input_step),
       depth_(weight_.dim(transposed ? 1 : 0)),
       columns_(weight_.dim(transposed ? 0 : 1)),
       tail_(std::move(tail)) {}
@@ -34,7 +35,8 @@ Shape Linear::Infer(OperandTypes operands) const {
 }
 
 void Linear::Prepare(ThreadPool& pool) {
-  packed_ = PackedMatrix({weight_.bytes(), depth_, columns_, weight_.dim(1), transposed_, tail_.WeightScale()}, pool);
+  packed_ = PackedMatrix(
+      {weight_.bytes(), depth_, columns_, weight_.dim(1), transposed_, tail_.WeightScale(), 1, input_step_}, pool);
   ReleaseMappedPages(weight_);
   weight_ = {};
 }

@@ -8,7 +8,8 @@ namespace pirlift::cpu {
 // The last axis of its first operand times a constant matrix.
 class Linear final : public Producer {
  public:
-  Linear(Tensor weight, bool transposed, Tail tail);
+  // If `input_step` is not 0, the operand is quantized: that times a signed byte.
+  Linear(Tensor weight, bool transposed, float input_step, Tail tail);
 
   Shape Infer(OperandTypes operands) const override;
   void Prepare(ThreadPool& pool) override;
@@ -22,6 +23,7 @@ class Linear final : public Producer {
 
   Tensor weight_;  // until it is packed
   bool transposed_;
+  float input_step_;
   int64_t depth_;
   int64_t columns_;
   Tail tail_;

@@ -1,7 +1,5 @@
 #include "kernels/cpu/ops/pointwise.h"
 
-#include <array>
-
 #include "kernels/cpu/dense/memory.h"
 #include "kernels/cpu/ops/rows.h"
 #include "kernels/reference/support/strided.h"
@@ -23,8 +21,30 @@ RowWalk WalkOf(const Ints& shape, const Ints& repeats, const Ints& out_shape) {
   return {sizes, {strides}};
 }
 
+class WholeTensor final : public Producer::Launch {
+ public:
+  WholeTensor(PointwiseTiles tiles, int64_t operand_count) : tiles_(std::move(tiles)), operand_count_(operand_count) {}
+
+  void Run(OperandTensors operands, Rows out) const override {
+    PointwiseTiles::Inputs inputs;
+    for (int i = 0; i < operand_count_; ++i) inputs[i] = tiles_.Data(i, operands, i);
+    // Tasks meet at cache lines.
+    operands.context.ParallelFor(
+        CeilDiv(tiles_.total(), kLineFloats), kLineFloats * tiles_.cost() / 4, [&](int64_t begin, int64_t end) {
+          tiles_.Run(inputs, begin * kLineFloats, std::min(end * kLineFloats, tiles_.total()),
+                     {out.data + begin * kLineFloats / tiles_.columns() * out.stride, out.stride});
+        });
+  }
+
+ private:
+  PointwiseTiles tiles_;
+  int64_t operand_count_;
+};
+
+}  // namespace
+
 // How an operand's elements line up with the result's.
-class Source {
+class PointwiseTiles::Source {
  public:
   Source(DType dtype, const Ints& shape, const Ints& repeats, const Ints& out_shape)
       : walk_(WalkOf(shape, repeats, out_shape)), size_(Product(shape)), total_(Product(out_shape)), dtype_(dtype) {}
@@ -77,74 +97,62 @@ class Source {
   DType dtype_;
 };
 
-}  // namespace
+PointwiseTiles::PointwiseTiles(const Pointwise& formula, RuleContext& c, const std::vector<Type>& operands)
+    : formula_(formula) {
+  const Ints shape = ToSizes(formula.ResultShape(c, operands));
+  total_ = Product(shape);
+  columns_ = shape.empty() ? 1 : shape.back();
+  for (int i = 0; i < formula.operand_count(); ++i)
+    sources_.emplace_back(operands[i].dtype, ToSizes(operands[i].shape), formula.repeats_[i], shape);
+  for (const Instruction& instruction : formula.instructions_) {
+    const bool slow =
+        instruction.activation > Activation::kHardSigmoid || instruction.code >= Instruction::Code::kFunction;
+    cost_ += slow ? 4 : 1;
+  }
+}
 
-class Pointwise::Tiles final : public Producer::Launch {
- public:
-  Tiles(const Pointwise& formula, OperandTypes operands) : formula_(formula) {
-    const Ints shape = ToSizes(formula.Infer(operands));
-    total_ = Product(shape);
-    columns_ = shape.empty() ? 1 : shape.back();
-    for (int i = 0; i < formula.repeats_.size(); ++i)
-      sources_.emplace_back(operands[i].dtype, ToSizes(operands[i].shape), formula.repeats_[i], shape);
-    for (const Instruction& instruction : formula.instructions_) {
-      const bool slow =
-          instruction.activation > Activation::kHardSigmoid || instruction.code >= Instruction::Code::kFunction;
-      cost_ += slow ? 4 : 1;
+PointwiseTiles::PointwiseTiles(PointwiseTiles&&) noexcept = default;
+PointwiseTiles::~PointwiseTiles() = default;
+
+const void* PointwiseTiles::Data(int index, OperandTensors operands, int64_t position) const {
+  return sources_[index].Data(operands, position);
+}
+
+void PointwiseTiles::Run(const Inputs& inputs, int64_t begin, int64_t end, Rows out, const float* flowing) const {
+  const std::vector<Instruction>& instructions = formula_.instructions_;
+  const auto count = static_cast<int>(sources_.size());
+  const int64_t skipped = begin / columns_ * columns_;
+  Scratch scratch;
+  std::array<float*, Pointwise::kMostValues> source_buffers;
+  for (int i = 0; i < count; ++i) source_buffers[i] = sources_[i].Begin(inputs[i], scratch);
+  float* buffers = scratch.Floats(kTile * std::ssize(instructions));
+  std::array<const float*, Pointwise::kMostValues + 1> slots = {};
+  const float** values = slots.data() + 1;  // so that an absent operand, -1, is null
+  for (int64_t at = begin; at < end; at += kTile) {
+    const int64_t length = std::min(kTile, end - at);
+    for (int i = 0; i < count; ++i)
+      values[i] = inputs[i] ? sources_[i].Tile(inputs[i], at, length, source_buffers[i]) : flowing + (at - begin);
+    const bool direct = out.stride == columns_ && !instructions.empty();
+    for (size_t i = 0; i < instructions.size(); ++i) {
+      const Instruction& step = instructions[i];
+      float* result =
+          direct && i + 1 == instructions.size() ? out.data + (at - skipped) : buffers + formula_.buffers_[i] * kTile;
+      Apply(step, values[step.a], values[step.b], values[step.c], result, length);
+      values[count + i] = result;
     }
+    if (!direct) Scatter(values[count + instructions.size() - 1], at - skipped, length, out);
   }
+}
 
-  void Run(OperandTensors operands, Rows out) const override {
-    std::array<const void*, kMostValues> data;
-    for (int i = 0; i < sources_.size(); ++i) data[i] = sources_[i].Data(operands, i);
-    // Tasks meet at cache lines.
-    operands.context.ParallelFor(CeilDiv(total_, kLineFloats), kLineFloats * cost_ / 4,
-                                 [&](int64_t begin, int64_t end) {
-                                   RunRange(data.data(), begin * kLineFloats, std::min(end * kLineFloats, total_), out);
-                                 });
-  }
-
- private:
-  void RunRange(const void* const* data, int64_t begin, int64_t end, Rows out) const {
-    const std::vector<Instruction>& instructions = formula_.instructions_;
-    const auto count = static_cast<int>(sources_.size());
-    Scratch scratch;
-    std::array<float*, kMostValues> source_buffers;
-    for (int i = 0; i < count; ++i) source_buffers[i] = sources_[i].Begin(data[i], scratch);
-    float* buffers = scratch.Floats(kTile * std::ssize(instructions));
-    std::array<const float*, kMostValues + 1> slots = {};
-    const float** values = slots.data() + 1;  // so that an absent operand, -1, is null
-    for (; begin < end; begin += kTile) {
-      const int64_t length = std::min(kTile, end - begin);
-      for (int i = 0; i < count; ++i) values[i] = sources_[i].Tile(data[i], begin, length, source_buffers[i]);
-      for (size_t i = 0; i < instructions.size(); ++i) {
-        const Instruction& step = instructions[i];
-        const bool direct = i + 1 == instructions.size() && out.stride == columns_;
-        float* result = direct ? out.data + begin : buffers + formula_.buffers_[i] * kTile;
-        Apply(step, values[step.a], values[step.b], values[step.c], result, length);
-        values[count + i] = result;
-      }
-      if (const float* result = values[count + instructions.size() - 1]; result != out.data + begin)
-        Scatter(result, begin, length, out);
-    }
-  }
-
-  void Scatter(const float* tile, int64_t begin, int64_t count, Rows out) const {
-    const int64_t column = begin % columns_;
-    const int64_t head = std::min(count, (columns_ - column) % columns_);
-    std::copy_n(tile, head, out.data + begin / columns_ * out.stride + column);
-    const int64_t rows = (count - head) / columns_;
-    float* to = out.data + CeilDiv(begin, columns_) * out.stride;
-    CopyRows(tile + head, columns_, to, out.stride, rows, columns_);
-    std::copy(tile + head + rows * columns_, tile + count, to + rows * out.stride);
-  }
-
-  const Pointwise& formula_;
-  std::vector<Source> sources_;
-  int64_t total_;
-  int64_t columns_;
-  int64_t cost_ = 1;
-};
+void PointwiseTiles::Scatter(const float* tile, int64_t begin, int64_t count, Rows out) const {
+  const int64_t column = begin % columns_;
+  const int64_t head = std::min(count, (columns_ - column) % columns_);
+  std::copy_n(tile, head, out.data + begin / columns_ * out.stride + column);
+  const int64_t rows = (count - head) / columns_;
+  float* to = out.data + CeilDiv(begin, columns_) * out.stride;
+  CopyRows(tile + head, columns_, to, out.stride, rows, columns_);
+  std::copy(tile + head + rows * columns_, tile + count, to + rows * out.stride);
+}
 
 Pointwise::Pointwise(std::vector<Ints> repeats, std::vector<Instruction> instructions, std::string description)
     : repeats_(std::move(repeats)), instructions_(std::move(instructions)), description_(std::move(description)) {
@@ -162,18 +170,26 @@ Pointwise::Pointwise(std::vector<Ints> repeats, std::vector<Instruction> instruc
   }
 }
 
-Shape Pointwise::Infer(OperandTypes operands) const {
+Shape Pointwise::ResultShape(RuleContext& c, const std::vector<Type>& operands) const {
   Shape shape;
   for (int i = 0; i < repeats_.size(); ++i) {
     Shape own = operands[i].shape;
     for (int64_t axis = 0; axis < repeats_[i].count(); ++axis) own[axis] = own[axis] * repeats_[i][axis];
-    shape = operands.context.Broadcast(shape, own, "the operands");
+    shape = c.Broadcast(shape, own, "the operands");
   }
   return shape;
 }
 
+std::vector<Type> Pointwise::TypesOf(OperandTypes operands) const {
+  std::vector<Type> types;
+  for (int64_t i = 0; i < operand_count(); ++i) types.push_back(operands[i]);
+  return types;
+}
+
+Shape Pointwise::Infer(OperandTypes operands) const { return ResultShape(operands.context, TypesOf(operands)); }
+
 std::unique_ptr<Producer::Launch> Pointwise::Plan(OperandTypes operands) const {
-  return std::make_unique<Tiles>(*this, operands);
+  return std::make_unique<WholeTensor>(PointwiseTiles(*this, operands.context, TypesOf(operands)), operand_count());
 }
 
 double Pointwise::Flops(OperandTypes operands) const {

@@ -1,5 +1,7 @@
 #include "kernels/cpu/ops/producer.h"
 
+#include <span>
+
 namespace pirlift::cpu {
 namespace {
 
@@ -12,14 +14,19 @@ int64_t ColumnsOf(const Ints& shape) { return shape.empty() ? 1 : shape.back(); 
 
 }  // namespace
 
-void Assembly::Infer(RuleContext& c) const {
-  Shape shape = parts_[0].producer->Infer({c, parts_[0].first_operand});
-  for (size_t i = 1; i < parts_.size(); ++i) {
-    const Shape next = parts_[i].producer->Infer({c, parts_[i].first_operand});
+Shape SideBySide(RuleContext& c, const std::vector<Shape>& shapes) {
+  Shape shape = shapes[0];
+  for (const Shape& next : std::span(shapes).subspan(1)) {
     shape = c.RequireEqual(shape.Slice(0, -1), next.Slice(0, -1), "the sizes of what is concatenated") +
             Shape{shape.back() + next.back()};
   }
-  c.Set("out", DType::kF32, std::move(shape));
+  return shape;
+}
+
+void Assembly::Infer(RuleContext& c) const {
+  std::vector<Shape> shapes;
+  for (const Part& part : parts_) shapes.push_back(part.producer->Infer({c, part.first_operand}));
+  c.Set("out", DType::kF32, SideBySide(c, shapes));
 }
 
 void Assembly::Prepare(ThreadPool& pool) {

@@ -44,6 +44,9 @@ class Producer {
   virtual std::string ToString() const = 0;
 };
 
+// The shape of tensors joined along their last axis.
+Shape SideBySide(RuleContext& c, const std::vector<Shape>& shapes);
+
 // The results of its parts, joined along the last axis.
 class Assembly final : public FusedKernel {
  public:

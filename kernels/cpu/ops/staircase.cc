@@ -20,10 +20,11 @@ void StaircaseBuilder::Map(const ChannelMap& map) {
   }
 }
 
-void StaircaseBuilder::Round() {
+void StaircaseBuilder::Round(bool ties_away) {
   AppendPendingMap(maps_);
   pending_ = ChannelMap(std::ssize(bounds_));
-  for (Bounds& bounds : bounds_) bounds = {std::nearbyint(bounds.low), std::nearbyint(bounds.high)};
+  const auto round = [&](double x) { return ties_away ? std::round(x) : std::nearbyint(x); };
+  for (Bounds& bounds : bounds_) bounds = {round(bounds.low), round(bounds.high)};
   ++roundings_;
 }
 

@@ -14,7 +14,7 @@ class StaircaseBuilder {
   explicit StaircaseBuilder(int64_t channels);
 
   void Map(const ChannelMap& map);
-  void Round();
+  void Round(bool ties_away);
   void Clamp(float low, float high);
 
   int roundings() const { return roundings_; }

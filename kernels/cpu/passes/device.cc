@@ -15,9 +15,11 @@ void Optimize(Program& program, const CompileOptions& /*options*/, ThreadPool& p
   // Inference has recorded what the ops require, and the ops that replace them require no more.
   const Constraints::Conditional nothing_new(program.constraints());
   const auto fold = [&](Program& folded) { FoldConstants(folded, pool); };
-  const std::function<void(Program&)> passes[] = {
-      MeasureInputsInstead, ApplyIdentities, fold, HoistInvariants, MergeCommonSubexpressions, FuseBatchedProducts,
-      MakeChannelsLast,     ApplyIdentities, fold, FuseWeightedOps, FuseElementwiseOps,        FuseConcatenations};
+  const std::function<void(Program&)> passes[] = {MeasureInputsInstead,  ApplyIdentities,           fold,
+                                                  HoistInvariants,       MergeCommonSubexpressions, FuseBatchedProducts,
+                                                  MakeChannelsLast,      ApplyIdentities,           fold,
+                                                  AverageBeforeWidening, FuseWeightedOps,           JoinChains,
+                                                  FuseElementwiseOps,    FuseConcatenations,        FeedChains};
   for (const auto& pass : passes) {
     pass(program);
     RemoveDeadCode(program);
@@ -38,6 +40,12 @@ void ReplaceByFused(Program& program, Value* value, std::shared_ptr<Payload> pay
   fused.result()->set_name(value->name());
   value->ReplaceUsesWith(fused.result());
   EraseIfUnused(*value->producer());
+}
+
+void ReplaceByProducer(Program& program, Value* value, std::shared_ptr<Producer> producer, const Values& operands,
+                       const Location& source) {
+  ReplaceByFused(program, value, std::make_shared<Assembly>(std::vector<Assembly::Part>{{std::move(producer)}}),
+                 operands, source);
 }
 
 }  // namespace pirlift::cpu

@@ -14,6 +14,7 @@ namespace {
 std::optional<Ints> RepeatsOf(const Operation& op) {
   if (!op.Is("nearest_interp") || !IsF32(op.operand("x")) || op.attr("align_corners").AsBool()) return std::nullopt;
   if (op.attr("interp_method").AsString() != "nearest" || op.operand("scale_tensor") != nullptr) return std::nullopt;
+  if (!op.result()->type().lod.empty()) return std::nullopt;
   const Shape& from = op.operand("x")->type().shape;
   const Shape& to = op.result()->type().shape;
   // Only a power of two has an exact reciprocal, and source positions are found by multiplying by that.
@@ -67,8 +68,7 @@ class Chain {
     std::string description;
     for (const Operation* op : ops_) description.insert(0, op->name() + (description.empty() ? "" : " "));
     auto producer = std::make_shared<Pointwise>(repeats_, instructions_, description);
-    ReplaceByFused(program, ops_[0]->result(), std::make_shared<Assembly>(std::vector<Assembly::Part>{{producer}}),
-                   operands_, ops_[0]->location());
+    ReplaceByProducer(program, ops_[0]->result(), producer, operands_, ops_[0]->location());
   }
 
   const List<Operation*>& ops() const { return ops_; }

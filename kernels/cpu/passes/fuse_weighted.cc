@@ -1,3 +1,4 @@
+#include <cmath>
 #include <limits>
 
 #include "ir/passes/channel_map.h"
@@ -84,11 +85,14 @@ class TailReader {
   // From a quantization on, through all that is monotone.
   void ReadStaircase() {
     StaircaseBuilder staircase(channels_);
+    bool ties_away = false;
     while (const Operation* op = Next()) {
       const std::optional<Instruction> step = op->operands()[0] == last_ ? InstructionFor(*op) : std::nullopt;
       if (step && step->code == Instruction::Code::kQuantize) {
+        if (staircase.roundings() > 0 && step->ties_away != ties_away) break;
+        ties_away = step->ties_away;
         staircase.Map(Uniform(step->alpha, 0));
-        staircase.Round();
+        staircase.Round(ties_away);
         staircase.Clamp(step->low, step->high);
         staircase.Map(Uniform(step->beta, 0));
       } else if (staircase.roundings() == 0) {
@@ -109,7 +113,7 @@ class TailReader {
     }
     if (staircase.roundings() == 0) return;
     tail_.staircase = staircase.Table();
-    tail_.epilogue.staircase = {.stride = channels_, .roundings = staircase.roundings()};
+    tail_.epilogue.staircase = {.stride = channels_, .roundings = staircase.roundings(), .ties_away = ties_away};
     tail_.description += " quantize";
   }
 
@@ -150,6 +154,26 @@ bool IsConv(const Program& program, const Operation& op) {
   return std::all_of(paddings.begin(), paddings.end(), [](int64_t padding) { return padding >= 0; });
 }
 
+// What `value` is a signed byte times, if it is quantized; otherwise 0.
+float QuantizationStep(const Value* value) {
+  float step = 1;
+  for (int hops = 0; hops < 4 && value->producer() != nullptr; ++hops) {
+    const Operation& op = *value->producer();
+    const std::optional<Instruction> instruction = InstructionFor(op);
+    if (instruction && instruction->code == Instruction::Code::kQuantize) {
+      step *= instruction->beta;
+      return instruction->low >= -128 && instruction->high <= 127 && std::abs(step) > 1e-20F && std::abs(step) < 1e20F
+                 ? step
+                 : 0;
+    }
+    const bool scales = instruction && instruction->code == Instruction::Code::kAffine && instruction->beta == 0;
+    if (!scales && !op.Is("transpose") && !op.schema().Has(Trait::kView)) return 0;
+    if (scales) step *= instruction->alpha;
+    value = op.operands()[scales ? instruction->a : 0];
+  }
+  return 0;
+}
+
 // Squeeze-and-excitation's gate, and a transposition from NCHW, cost less as the convolution reads its input.
 ConvChain::Input AbsorbInput(const Program& program, Values& operands) {
   Value* input = operands[0];
@@ -173,38 +197,23 @@ ConvChain::Input AbsorbInput(const Program& program, Values& operands) {
   return {};
 }
 
-void Replace(Program& program, Value* value, std::shared_ptr<Producer> producer, const Values& operands,
-             const Location& source) {
-  ReplaceByFused(program, value, std::make_shared<Assembly>(std::vector<Assembly::Part>{{std::move(producer)}}),
-                 operands, source);
-}
-
 void FuseLinear(Program& program, Operation& op) {
   Values operands = {op.operand("x")};
   const TailReader reader(program, op.result(), operands);
-  Replace(
-      program, reader.last(),
-      std::make_shared<Linear>(*program.ConstantOf(op.operand("y")), op.attr("transpose_y").AsBool(), reader.tail()),
-      operands, op.location());
+  ReplaceByProducer(program, reader.last(),
+                    std::make_shared<Linear>(*program.ConstantOf(op.operand("y")), op.attr("transpose_y").AsBool(),
+                                             QuantizationStep(operands[0]), reader.tail()),
+                    operands, op.location());
 }
 
 void FuseConv(Program& program, Operation& op) {
   Values operands = {op.operands()[0]};
-  const ConvChain::Input input = AbsorbInput(program, operands);
+  ConvChain::Input input = AbsorbInput(program, operands);
+  input.step = QuantizationStep(op.operands()[0]);
   const TailReader reader(program, op.result(), operands);
-  Replace(program, reader.last(),
-          std::make_shared<ConvChain>(op, *program.ConstantOf(op.operand("filter")), input, reader.tail()), operands,
-          op.location());
-}
-
-void JoinChains(Program& program, Operation& op) {
-  const std::shared_ptr<ConvChain> next = ProducerOf<ConvChain>(&op);
-  if (!next || !next->ReadsInputAsItIs() || OnlyUser(op.operands()[0]) == nullptr) return;
-  const Operation* before = op.operands()[0]->producer();
-  const std::shared_ptr<ConvChain> chain = ProducerOf<ConvChain>(before);
-  if (!chain) return;
-  chain->Append(*next, before->operands().count());
-  Replace(program, op.result(), chain, before->operands() + op.operands().Slice(1), before->location());
+  ReplaceByProducer(program, reader.last(),
+                    std::make_shared<ConvChain>(op, *program.ConstantOf(op.operand("filter")), input, reader.tail()),
+                    operands, op.location());
 }
 
 }  // namespace
@@ -217,7 +226,6 @@ void FuseWeightedOps(Program& program) {
   // From the end, so that where two branches meet in an addition, the later one takes it.
   for (auto op = weighted.rbegin(); op != weighted.rend(); ++op)
     ((*op)->Is("matmul") ? FuseLinear : FuseConv)(program, **op);
-  program.body().Walk([&](Operation& op) { JoinChains(program, op); });
 }
 
 }  // namespace pirlift::cpu

@@ -91,9 +91,14 @@ std::optional<Instruction> Quantization(const Operation& op) {
   const auto largest = static_cast<float>(LargestLevel(op.attr("bit_length").AsInt()));
   if (op.attr("qmax").AsReal() != largest || op.attr("qmin").AsReal() != -largest - 1) return std::nullopt;
   if (op.Is("dequantize_linear")) return Affine((*scale)[0] / largest, 0);
-  if (op.attr("round_type").AsInt() != 0) return std::nullopt;
+  const bool ties_away = op.attr("round_type").AsInt() == 1;
   const float factor = largest * (1 / static_cast<float>((*scale)[0]));
-  return Instruction{.code = Code::kQuantize, .alpha = factor, .beta = 1, .low = -largest - 1, .high = largest};
+  return Instruction{.code = Code::kQuantize,
+                     .alpha = factor,
+                     .beta = 1,
+                     .low = ties_away ? -largest : -largest - 1,
+                     .high = largest,
+                     .ties_away = ties_away};
 }
 
 int Reads(const std::vector<Instruction>& instructions, int value) {

@@ -3,6 +3,7 @@
 
 #include "ir/core/builder.h"
 #include "ir/core/program.h"
+#include "kernels/cpu/ops/producer.h"
 
 namespace pirlift::cpu {
 
@@ -13,11 +14,17 @@ void MeasureInputsInstead(Program& program);
 void FuseBatchedProducts(Program& program);
 // Runs convolutions and pools on NHWC, and moves the transposes that this needs down the graph until they cancel.
 void MakeChannelsLast(Program& program);
-// Convolutions, and products with a constant matrix, each with the ops after it; then runs of convolutions.
+// The average of a 1x1 convolution that adds channels is the convolution of the average, which reads less.
+void AverageBeforeWidening(Program& program);
+// Convolutions, and products with a constant matrix, each with the ops after it.
 void FuseWeightedOps(Program& program);
+// Runs of convolutions become one op.
+void JoinChains(Program& program);
 void FuseElementwiseOps(Program& program);
 // Has the parts of a concatenation written where they belong.
 void FuseConcatenations(Program& program);
+// Formulas that only a convolution reads join its chain, which may then join the one before.
+void FeedChains(Program& program);
 
 inline const Ints kToChannelsLast = {0, 2, 3, 1};
 inline const Ints kToChannelsFirst = {0, 3, 1, 2};
@@ -55,5 +62,7 @@ inline Value* OtherOperand(const Operation& op, const Value* value) {
 // Puts a fused op in the place of `value`'s producer, and erases what only that needed. Messages name `source`.
 void ReplaceByFused(Program& program, Value* value, std::shared_ptr<Payload> payload, const Values& operands,
                     const Location& source);
+void ReplaceByProducer(Program& program, Value* value, std::shared_ptr<Producer> producer, const Values& operands,
+                       const Location& source);
 
 }  // namespace pirlift::cpu

@@ -41,6 +41,12 @@ HWY_INLINE Vec AtMost(Vec value, Vec high) {
 }
 HWY_INLINE Vec Clamp(Vec value, Vec low, Vec high) { return AtMost(AtLeast(value, low), high); }
 
+// To the nearest integer, and from a tie to the even one or else away from zero.
+HWY_INLINE Vec Round(Vec value, bool ties_away) {
+  constexpr float kJustUnderHalf = 0x1.fffffep-2F;
+  return ties_away ? hn::Trunc(value + hn::CopySign(Splat(kJustUnderHalf), value)) : hn::Round(value);
+}
+
 // sum += a * b, for loops that fill the registers with sums. Left to itself, GCC picks the forms of the instruction
 // that move a sum to another register, and ends up spilling some.
 HWY_INLINE void Accumulate(Vec& sum, Vec a, Vec b) {
@@ -50,6 +56,17 @@ HWY_INLINE void Accumulate(Vec& sum, Vec a, Vec b) {
   sum = result;
 #else
   sum = hn::MulAdd(a, b, sum);
+#endif
+}
+
+// The same with one float for `a`, which AVX-512 spreads over the lanes for nothing if it is used only once.
+HWY_INLINE void Accumulate(Vec& sum, const float& a, Vec b) {
+#if HWY_TARGET == HWY_AVX3
+  Vec result = sum;
+  asm volatile("vfmadd231ps %2%{1to16%}, %1, %0" : "+v"(result.raw) : "v"(b.raw), "m"(a));
+  sum = result;
+#else
+  Accumulate(sum, Splat(a), b);
 #endif
 }
 
@@ -99,11 +116,18 @@ HWY_INLINE void StoreByHalves([[maybe_unused]] Tag tag, [[maybe_unused]] hn::Vec
   }
 }
 
+// Whether a masked load or store is as quick as a whole one, and so quicker than choosing between them.
+constexpr bool kMasksAreFree = HWY_TARGET == HWY_AVX3;
+
+HWY_INLINE bool TakesWholeVector(int64_t count) {
+  return (!kMasksAreFree || __builtin_constant_p(count)) && count >= kLanes;
+}
+
 // These two touch only the first `count` floats, or a whole vector if `count` is larger. The other lanes load as zero.
 HWY_INLINE Vec LoadFirst(const float* from, int64_t count) {
-  if (count >= kLanes) return Load(from);
+  if (TakesWholeVector(count)) return Load(from);
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
-  return hn::MaskedLoad(hn::FirstN(Floats(), count), Floats(), from);
+  return hn::MaskedLoad(hn::FirstN(Floats(), HWY_MIN(count, kLanes)), Floats(), from);
 #else
   float lanes[kLanes] = {};
   CopyFew(from, count, lanes);
@@ -112,9 +136,9 @@ HWY_INLINE Vec LoadFirst(const float* from, int64_t count) {
 }
 
 HWY_INLINE void StoreFirst(Vec value, float* to, int64_t count) {
-  if (count >= kLanes) return Store(value, to);
+  if (TakesWholeVector(count)) return Store(value, to);
 #if HWY_TARGET == HWY_AVX3
-  hn::BlendedStore(value, hn::FirstN(Floats(), count), Floats(), to);
+  hn::BlendedStore(value, hn::FirstN(Floats(), HWY_MIN(count, kLanes)), Floats(), to);
 #else
   // AVX2's masked store is very slow on AMD's processors.
   StoreByHalves(Floats(), value, to, count);
