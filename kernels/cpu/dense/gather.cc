@@ -27,7 +27,8 @@ void ScalePixels(const float* from, int64_t from_stride, const float* scale, int
   for (int64_t i = 0; i < pixels; ++i, from += from_stride, to += to_stride) {
     int64_t c = 0;
     for (; c + kLanes <= channels; c += kLanes) Store(Load(from + c) * Load(scale + c), to + c);
-    for (; c < channels; ++c) to[c] = from[c] * scale[c];
+    if (const int64_t rest = channels - c; rest > 0)
+      StoreFirst(LoadFirst(from + c, rest) * LoadFirst(scale + c, rest), to + c, rest);
   }
 }
 

@@ -6,8 +6,17 @@
 namespace pirlift::cpu {
 namespace {
 
-// A filter is transformed about this many input channels at a time, so that its planes stay in the cache.
-constexpr int64_t kSliceChannels = 64;
+// How a filter is transformed as it is used. Wide panels have larger planes, which take longer to store.
+struct Transforming {
+  // The input channels that are taken at a time, so that the planes stay in the cache.
+  int64_t slice_channels;
+  // The multiply-adds that take as long as one weight does.
+  int64_t work;
+  // The tiles of rows that repay it.
+  int64_t row_tiles;
+};
+
+Transforming ForPanels() { return PanelWidth() > 32 ? Transforming{32, 6, 6} : Transforming{64, 4, 9}; }
 
 int64_t PatchRow(const ConvSpec& spec, int64_t patch) { return patch / CeilDiv(spec.x.size, 3) * 3; }
 int64_t PatchColumn(const ConvSpec& spec, int64_t patch) { return patch % CeilDiv(spec.x.size, 3) * 3; }
@@ -39,7 +48,7 @@ class TileBlock {
         first_tile_(TileAt(filter, call, tiles.begin)),
         transforms_(TransformsFor(filter.shape)),
         side_(filter.shape.inputs()),
-        patch_slices_(filter.transformed ? 1 : std::max<int64_t>(filter.spec.in_channels / kSliceChannels, 1)),
+        patch_slices_(filter.transformed ? 1 : std::max<int64_t>(filter.spec.in_channels / ForPanels().slice_channels, 1)),
         slices_(patch_slices_ * CountPatches(filter.spec)) {
     const PanelLayout& layout = filter.layout;
     const int64_t widest = std::max(layout.width(0), layout.width(layout.panels() - 1));
@@ -177,16 +186,15 @@ void TiledFilter::Transform(int64_t panel, int64_t patch, Range channels, const 
 // Transforming the filter needs many tiles to repay it; otherwise they should fit the cache.
 int64_t TiledFilter::BlockTiles() const {
   const int64_t planes = Square(shape.inputs());
-  if (!transformed) return RoundUp(9 * kTileRows * Square(shape.weights()) / planes, kTileRows);
+  if (!transformed) return RoundUp(ForPanels().row_tiles * kTileRows * Square(shape.weights()) / planes, kTileRows);
   const int64_t fitting = CacheFloats() * 3 / 8 / (planes * (spec.in_channels + layout.width(0)));
   return std::clamp<int64_t>(fitting / kTileRows, 2, 8) * kTileRows;
 }
 
 int64_t TiledFilter::Cost(const ConvCall& call) const {
-  // Transforming a weight takes as long as about four multiply-adds.
   const int64_t tiles = CountTiles(*this, call);
   const int64_t transforms = transformed ? 0 : CeilDiv(tiles, BlockTiles()) * Square(shape.weights());
-  return CountPatches(spec) * (tiles * Square(shape.inputs()) + 4 * transforms);
+  return CountPatches(spec) * (tiles * Square(shape.inputs()) + ForPanels().work * transforms);
 }
 
 BandNeeds TiledFilter::needs(int64_t least_tiles) const {
