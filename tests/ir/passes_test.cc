@@ -6,9 +6,11 @@
 #include "ir/core/verifier.h"
 #include "ir/passes/common_subexpressions.h"
 #include "ir/passes/cut.h"
+#include "ir/passes/dead_code.h"
 #include "ir/passes/fold_batch_norm.h"
 #include "ir/passes/input_shapes.h"
 #include "ir/passes/rename.h"
+#include "ir/passes/slice_early.h"
 #include "ir/shape/flops.h"
 #include "kernels/executor/compiled_model.h"
 #include "kernels/executor/inputs.h"
@@ -202,6 +204,32 @@ TEST(Cut, RefusesNamesThatMakeNoModel) {
   };
   EXPECT_THAT(cut({}, {"hiden"}), ThrowsMessage<Error>(HasSubstr(R"(did you mean "hidden")")));
   EXPECT_THAT(cut({"logits"}, {"hidden"}), ThrowsMessage<Error>(HasSubstr(R"(no output depends on "logits")")));
+}
+
+// A residual layer, of which only the first token is read unless `also` reads more.
+Shape RowsMultiplied(std::string_view also) {
+  const Program program = Edited(Text(R"(
+    %x = data(name="x") : f32[2,5,4]
+    %w = builtin.parameter(name="w") : f32[4,4]
+    %positions = builtin.parameter(name="positions") : f32[5,1]
+    %sum = add(x=%x, y=%positions)
+    %normal, %mean, %variance = layer_norm(x=%sum, begin_norm_axis=2)
+    %product = matmul(x=%normal, y=%w)
+    %tokens = add(x=%product, y=%sum)
+    %first = slice(input=%tokens, axes=[1], starts=[0], ends=[1], infer_flags=[1], decrease_axis=[1])
+    fetch(x=%first, name="first"))",
+                                      also),
+                                 [](Program& edited) {
+                                   SliceEarly(edited);
+                                   RemoveDeadCode(edited);
+                                 });
+  return program.Find("matmul").at(0)->result()->type().shape.Slice(0, 2);
+}
+
+TEST(SliceEarly, ComputesOnlyThePositionThatIsRead) {
+  EXPECT_THAT(ToSizes(RowsMultiplied("")), ElementsAre(2, 1));
+  EXPECT_THAT(ToSizes(RowsMultiplied(R"( fetch(x=%mean, name="mean"))")), ElementsAre(2, 1));
+  EXPECT_THAT(ToSizes(RowsMultiplied(R"( fetch(x=%product, name="all"))")), ElementsAre(2, 5));
 }
 
 TEST(Rename, SwapsNamesAndRefusesTakenOnes) {

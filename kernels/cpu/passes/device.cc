@@ -3,6 +3,7 @@
 #include "ir/passes/fold_shapes.h"
 #include "ir/passes/hoist_invariants.h"
 #include "ir/passes/identities.h"
+#include "ir/passes/slice_early.h"
 #include "kernels/cpu/passes/passes.h"
 #include "kernels/executor/compiled_model.h"
 #include "kernels/executor/fold_constants.h"
@@ -15,11 +16,22 @@ void Optimize(Program& program, const CompileOptions& /*options*/, ThreadPool& p
   // Inference has recorded what the ops require, and the ops that replace them require no more.
   const Constraints::Conditional nothing_new(program.constraints());
   const auto fold = [&](Program& folded) { FoldConstants(folded, pool); };
-  const std::function<void(Program&)> passes[] = {MeasureInputsInstead,  ApplyIdentities,           fold,
-                                                  HoistInvariants,       MergeCommonSubexpressions, FuseBatchedProducts,
-                                                  MakeChannelsLast,      ApplyIdentities,           fold,
-                                                  AverageBeforeWidening, FuseWeightedOps,           JoinChains,
-                                                  FuseElementwiseOps,    FuseConcatenations,        FeedChains};
+  const std::function<void(Program&)> passes[] = {MeasureInputsInstead,
+                                                  ApplyIdentities,
+                                                  fold,
+                                                  SliceEarly,
+                                                  HoistInvariants,
+                                                  MergeCommonSubexpressions,
+                                                  FuseBatchedProducts,
+                                                  MakeChannelsLast,
+                                                  ApplyIdentities,
+                                                  fold,
+                                                  AverageBeforeWidening,
+                                                  FuseWeightedOps,
+                                                  JoinChains,
+                                                  FuseElementwiseOps,
+                                                  FuseConcatenations,
+                                                  FeedChains};
   for (const auto& pass : passes) {
     pass(program);
     RemoveDeadCode(program);
