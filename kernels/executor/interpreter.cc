@@ -1,8 +1,10 @@
 #include "kernels/executor/interpreter.h"
 
 #include <chrono>
+#include <span>
 
 #include "ir/core/budget.h"
+#include "kernels/executor/thread_pool.h"
 
 namespace pirlift {
 namespace {
@@ -20,14 +22,17 @@ class Interpreter {
 
   // What the sequence yields is appended to `yielded`.
   void Run(const Sequence& sequence, std::vector<Tensor>& yielded) {
-    for (const Step& step : sequence.steps) {
-      try {
-        if (timed_) Budget::RequireTime();
-        RunStep(step, yielded);
-      } catch (const Error& error) {
-        throw error.At(step.op->Describe());
+    for (std::span rest(sequence.steps); !rest.empty();) {
+      const size_t together = SuitsTwoThreads(rest) ? rest[0].branches[0] + rest[0].branches[1] : 1;
+      if (together > 1) {
+        RunBranches(rest);
+      } else {
+        Within(rest[0], [&] { RunStep(rest[0], yielded); });
       }
-      for (int slot : step.dying) frame_.slots[slot].Clear();
+      for (const Step& step : rest.first(together)) {
+        for (int slot : step.dying) frame_.slots[slot].Clear();
+      }
+      rest = rest.subspan(together);
     }
   }
 
@@ -35,6 +40,31 @@ class Interpreter {
   NamedTensors updates;
 
  private:
+  template <class Work>
+  void Within(const Step& step, const Work& work) const {
+    try {
+      if (timed_) Budget::RequireTime();
+      work();
+    } catch (const Error& error) {
+      throw error.At(step.op->Describe());
+    }
+  }
+
+  // Each branch has one thread, where more might otherwise have shared out a batch of sequences.
+  bool SuitsTwoThreads(std::span<const Step> steps) const {
+    if (steps[0].branches[0] == 0 || options_.observer || steps[0].operands.empty()) return false;
+    const Lod& lod = frame_.slots[steps[0].operands[0].slot].lod();
+    return frame_.pool.size() == 2 || (!lod.empty() && lod.back().count() == 2);
+  }
+
+  void RunBranches(std::span<const Step> steps) {
+    const std::array<size_t, 2> lengths = steps[0].branches;
+    frame_.pool.Run(2, [&](int64_t branch, int /*worker*/) {
+      for (const Step& step : steps.subspan(branch * lengths[0], lengths[branch]))
+        Within(step, [&] { StepRunner(step, frame_, branch).Run(); });
+    });
+  }
+
   void RunStep(const Step& step, std::vector<Tensor>& yielded) {
     switch (step.kind) {
       case Step::Kind::kKernel:

@@ -25,7 +25,7 @@ const void* KernelContext::ReadAs(DType dtype, std::string_view param, int64_t i
   const Tensor& tensor = In(param, index);
   Require(!tensor.is_array(), param, " must be a tensor, not an array");
   if (tensor.dtype() == dtype) return tensor.bytes();
-  Tensor& converted = runner_.frame_.converted.emplace_back(Scratch(dtype, tensor.shape()));
+  Tensor& converted = runner_.converted_.emplace_back(Scratch(dtype, tensor.shape()));
   ConvertElements(tensor.dtype(), tensor.bytes(), dtype, converted.bytes(), tensor.size());
   return converted.bytes();
 }
@@ -73,7 +73,7 @@ Tensor& KernelContext::OutAs(DType dtype, std::string_view result, int64_t index
   if (runner_.step_.results[flat].leaves) {
     tensor = Tensor(dtype, shape);
   } else {
-    tensor.Reset(dtype, shape, runner_.frame_.arena.Allocate(ByteSize(dtype, shape)));
+    tensor.Reset(dtype, shape, runner_.arena_.Allocate(ByteSize(dtype, shape)));
   }
   return tensor;
 }
@@ -87,7 +87,7 @@ void KernelContext::SetLod(std::string_view result, Lod lod, int64_t index) {
 }
 
 Tensor KernelContext::Scratch(DType dtype, const Ints& shape) {
-  return {dtype, shape, runner_.frame_.arena.Allocate(ByteSize(dtype, shape))};
+  return {dtype, shape, runner_.arena_.Allocate(ByteSize(dtype, shape))};
 }
 
 std::shared_ptr<void>& KernelContext::Memo() { return runner_.shapes_.memo; }

@@ -1,6 +1,7 @@
 #include "kernels/executor/plan.h"
 
 #include "absl/container/flat_hash_map.h"
+#include "kernels/executor/branches.h"
 #include "kernels/executor/registry.h"
 
 namespace pirlift {
@@ -43,6 +44,7 @@ class Planner {
       for (const Value* result : op.results()) defined.push_back(result);
     }
     for (const Value* value : defined) PlanRelease(*value, block, sequence);
+    if (device_ == "cpu") FindBranches(sequence.steps);
     return sequence;
   }
 

@@ -1,6 +1,7 @@
 // A program laid out for running: values numbered as slots, kernels looked up, and the last use of each value known.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,8 @@ struct Step {
   std::vector<int> result_starts;
   std::vector<int> dying;  // slots to release afterwards
   std::vector<Sequence> regions;
+  // The lengths of two runs of steps, from this one on, that do not depend on each other. Mostly zeros.
+  std::array<size_t, 2> branches = {};
 };
 
 struct Sequence {

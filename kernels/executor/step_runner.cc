@@ -40,7 +40,7 @@ void StepRunner::Run() {
   } else {
     step_.kernel(context);
   }
-  frame_.converted.clear();
+  converted_.clear();
   FinishResults(lod_source);
 }
 
@@ -149,7 +149,8 @@ std::vector<Tensor> Evaluate(const Operation& op, const std::vector<Tensor>& ope
 }
 
 Tensor Frame::Detach(const Tensor& tensor) const {
-  return tensor.is_array() || arena.Owns(tensor.bytes()) ? tensor.Clone() : tensor;
+  const auto owns = [&](const Arena& arena) { return arena.Owns(tensor.bytes()); };
+  return tensor.is_array() || std::ranges::any_of(arenas, owns) ? tensor.Clone() : tensor;
 }
 
 }  // namespace pirlift

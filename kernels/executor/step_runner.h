@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "kernels/executor/arena.h"
@@ -29,10 +30,9 @@ struct Frame {
   // A tensor that can outlive the frame.
   Tensor Detach(const Tensor& tensor) const;
 
-  Arena arena;  // first, so that it outlives the slots
+  std::array<Arena, 2> arenas;  // one for each branch; first, so that they outlive the slots
   std::vector<Tensor> slots;
   std::vector<StepShapes> shapes;
-  std::vector<Tensor> converted;  // operands that the running kernel asked for in another type
   ThreadPool& pool;
   uint64_t seed = 0;
 };
@@ -40,8 +40,12 @@ struct Frame {
 // Runs one step that is a kernel or a view: infers its shapes if they changed, and serves its KernelContext.
 class StepRunner final : public RuleContext {
  public:
-  StepRunner(const Step& step, Frame& frame)
-      : RuleContext(*step.op, nullptr), step_(step), frame_(frame), shapes_(frame.shapes[step.id]) {}
+  StepRunner(const Step& step, Frame& frame, int64_t branch = 0)
+      : RuleContext(*step.op, nullptr),
+        step_(step),
+        frame_(frame),
+        arena_(frame.arenas[branch]),
+        shapes_(frame.shapes[step.id]) {}
 
   static const StepRunner& Of(KernelContext& k) { return static_cast<const StepRunner&>(k.shapes()); }
 
@@ -65,7 +69,9 @@ class StepRunner final : public RuleContext {
 
   const Step& step_;
   Frame& frame_;
+  Arena& arena_;
   StepShapes& shapes_;
+  std::vector<Tensor> converted_;  // operands that the kernel asked for in another type
 };
 
 // The tensor in an operand's slot, moved out if this is its last use.

@@ -57,20 +57,11 @@ void Pool(KernelContext& k) {
   auto* out = k.Write<float>("out");
   const int64_t rows = std::ssize(spans[0]);
   k.ParallelFor(x.dim(0) * rows, x.size() / (x.dim(0) * rows) / 2, [&](int64_t begin, int64_t end) {
-    float* pixel = out + begin * std::ssize(spans[1]) * channels;
     for (int64_t row = begin; row < end; ++row) {
       const PoolSpan& y = spans[0][row % rows];
       const float* top = in + (row / rows * height + y.begin) * width * channels;
-      for (const PoolSpan& span : spans[1]) {
-        const Patch patch = {
-            top + span.begin * channels, y.end - y.begin, span.end - span.begin, width * channels, channels, channels};
-        if (largest) {
-          MaxPatch(patch, pixel);
-        } else {
-          SumPatch(patch, 1 / static_cast<float>(y.divisor * span.divisor), pixel);
-        }
-        pixel += channels;
-      }
+      PoolColumns({top, y.end - y.begin, width, width * channels, channels, channels}, spans[1], largest, y.divisor,
+                  out + row * std::ssize(spans[1]) * channels);
     }
   });
 }

@@ -131,10 +131,19 @@ void WeighPatch(const Patch& patch, const float* weights, float factor, float* o
   ReducePatch(patch, Zeros(), Splat(factor), weigh, out);
 }
 
-void MaxPatch(const Patch& patch, float* out) {
-  const Vec start = Splat(std::numeric_limits<float>::lowest());
-  ReducePatch(
-      patch, start, Splat(1), [](Vec x, Vec total, int64_t /*column*/) HWY_ATTR { return hn::Max(total, x); }, out);
+void PoolColumns(const Patch& patch, std::span<const PoolSpan> spans, bool largest, int64_t divisor, float* out) {
+  const auto most = [](Vec x, Vec total, int64_t /*column*/) HWY_ATTR { return hn::Max(total, x); };
+  Patch window = patch;
+  for (const PoolSpan& span : spans) {
+    window.data = patch.data + span.begin * patch.column_stride;
+    window.columns = span.end - span.begin;
+    if (largest) {
+      ReducePatch(window, Splat(std::numeric_limits<float>::lowest()), Splat(1), most, out);
+    } else {
+      HWY_NAMESPACE::SumPatch(window, 1 / static_cast<float>(divisor * span.divisor), out);
+    }
+    out += patch.channels;
+  }
 }
 
 HWY_INLINE void BlendRow(const float* a, float a_weight, const float* b, float b_weight, float* out, int64_t count) {
@@ -261,7 +270,9 @@ void SumPatch(const Patch& patch, float factor, float* out) { PIRLIFT_SIMD(SumPa
 void WeighPatch(const Patch& patch, const float* weights, float factor, float* out) {
   PIRLIFT_SIMD(WeighPatch)(patch, weights, factor, out);
 }
-void MaxPatch(const Patch& patch, float* out) { PIRLIFT_SIMD(MaxPatch)(patch, out); }
+void PoolColumns(const Patch& patch, std::span<const PoolSpan> spans, bool largest, int64_t divisor, float* out) {
+  PIRLIFT_SIMD(PoolColumns)(patch, spans, largest, divisor, out);
+}
 void Blend(const float* a, float a_weight, const float* b, float b_weight, float* out, int64_t count) {
   PIRLIFT_SIMD(Blend)(a, a_weight, b, b_weight, out, count);
 }

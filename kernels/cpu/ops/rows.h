@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+
+#include "kernels/reference/support/resampling.h"
 
 namespace pirlift::cpu {
 
@@ -19,9 +22,10 @@ struct Patch {
   int64_t channels;
 };
 
-// Each channel over the patch: its sum times `factor`, or its largest value.
+// Each channel's sum over the patch, times `factor`.
 void SumPatch(const Patch& patch, float factor, float* out);
-void MaxPatch(const Patch& patch, float* out);
+// A pixel for each span of the patch's columns: each channel's largest value, or else its sum over both divisors.
+void PoolColumns(const Patch& patch, std::span<const PoolSpan> spans, bool largest, int64_t divisor, float* out);
 // The sum with a weight for each column: for a patch of one row, a vector times a matrix.
 void WeighPatch(const Patch& patch, const float* weights, float factor, float* out);
 
