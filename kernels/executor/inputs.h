@@ -11,8 +11,4 @@ namespace pirlift {
 // or elements that do not convert without loss; rounding float64 to float32 is the one loss allowed.
 std::vector<Tensor> MatchInputs(const std::vector<Operation*>& inputs, const NamedTensors& given);
 
-// Repeatable made-up inputs. Symbols take the first of some usual sizes that the program accepts; `variation` picks
-// other sizes and elements.
-NamedTensors SeededInputs(const Program& program, int variation = 0);
-
 }  // namespace pirlift

@@ -8,14 +8,15 @@
 #include "ir/passes/cut.h"
 #include "ir/passes/dead_code.h"
 #include "ir/passes/fold_batch_norm.h"
+#include "ir/passes/hoist_invariants.h"
 #include "ir/passes/input_shapes.h"
 #include "ir/passes/rename.h"
 #include "ir/passes/slice_early.h"
 #include "ir/shape/flops.h"
 #include "kernels/executor/compiled_model.h"
-#include "kernels/executor/inputs.h"
 #include "kernels/executor/memory_plan.h"
 #include "kernels/executor/retyping.h"
+#include "kernels/executor/seeded_inputs.h"
 #include "kernels/executor/simplify.h"
 #include "tools/testing/tensors.h"
 
@@ -230,6 +231,26 @@ TEST(SliceEarly, ComputesOnlyThePositionThatIsRead) {
   EXPECT_THAT(ToSizes(RowsMultiplied("")), ElementsAre(2, 1));
   EXPECT_THAT(ToSizes(RowsMultiplied(R"( fetch(x=%mean, name="mean"))")), ElementsAre(2, 1));
   EXPECT_THAT(ToSizes(RowsMultiplied(R"( fetch(x=%product, name="all"))")), ElementsAre(2, 5));
+}
+
+TEST(HoistInvariants, DoesNotFailForALoopThatMakesNoTrip) {
+  Program program = Parse(R"(
+    %x = data(name="x") : f32[N]
+    %go = data(name="go") : bool[1]
+    %start = full(shape=[2], value=1, dtype=float32)
+    [%y] = while(cond=%go, inputs=[%start]) { |%sum : f32[2]|
+      %pair = reshape(x=%x, shape=[2])
+      %next = add(x=%sum, y=%pair)
+      %stop = logical_not(x=%go)
+      cf.yield(x=[%stop, %next])
+    }
+    fetch(x=%y, name="y"))");
+  HoistInvariants(program);
+  const auto run = [&](const char* x, const char* go) {
+    return RunOn(program, {{"x", ParseTensor(x)}, {"go", ParseTensor(go)}}).at("y");
+  };
+  EXPECT_TRUE(Near(run("f32[2] 3 4", "bool[1] 1"), ParseTensor("f32[2] 4 5")));
+  EXPECT_TRUE(Near(run("f32[3] 3 4 5", "bool[1] 0"), ParseTensor("f32[2] 1 1")));
 }
 
 TEST(Rename, SwapsNamesAndRefusesTakenOnes) {

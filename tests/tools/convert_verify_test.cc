@@ -2,6 +2,7 @@
 
 #include "tests/translator/round_trip.h"
 #include "tools/testing/legacy_builder.h"
+#include "translator/files/npy_encoding.h"
 #include "translator/files/numpy.h"
 
 namespace pirlift::testing {
@@ -44,6 +45,17 @@ TEST_F(Cli, VerifyNamesAWrongAttributeDeepInAModel) {
   SaveProgram(Layers(0.3).Translate(), folder_ / "wrong.json");
   EXPECT_EQ(Pirlift("verify zoo/a wrong.json"), 1);
   EXPECT_THAT(output_, HasSubstr(R"(differs in "zoo/a": block 0, op 17 (leaky_relu))"));
+}
+
+TEST_F(Cli, RunDoesNotOverwriteAnInputArray) {
+  const Tensor x = Tensor::Zeros(DType::kF32, {1, 8});
+  const std::string bytes = NpyHeader(x) + std::string(x.byte_size(), '\0');
+  folder_.Put("x.npy", bytes);
+  for (const char* input : {"x.npy", "h0=x.npy"}) {
+    EXPECT_EQ(Pirlift(Text("run zoo/a --input ", input, " -o x.npy")), 2);
+    EXPECT_THAT(output_, HasSubstr("is an input of this command"));
+  }
+  EXPECT_EQ(folder_.Get("x.npy"), bytes);
 }
 
 TEST_F(Cli, VerifyAcceptsAConversionAndAnotherDevice) {

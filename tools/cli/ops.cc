@@ -52,7 +52,8 @@ class OpsCommand : public Command {
     for (const OpSchema* schema : AllSchemas()) {
       if (Matches(schema->FullName())) schemas_.push_back(schema);
     }
-    Require(pir_ ? !schemas_.empty() : !mappings_.empty(), "no supported op has ", Quoted(filter_), " in its name");
+    const bool found = json_ ? !schemas_.empty() || !mappings_.empty() : pir_ ? !schemas_.empty() : !mappings_.empty();
+    Require(found, "no supported op has ", Quoted(filter_), " in its name");
     Print(json_ ? Json() : markdown_ ? Markdown() : pir_ ? PirTable() : LegacyTable());
     return 0;
   }

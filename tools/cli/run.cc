@@ -60,7 +60,7 @@ class RunCommand : public Command {
 
  private:
   void RequireNotAnInput(const fs::path& path, const Program& program) const {
-    for (const std::string& input : {program.origin().path, program.origin().weights_path, inputs_.archive}) {
+    for (const std::string& input : inputs_.Paths() + Strings{program.origin().path, program.origin().weights_path}) {
       Require(!IsSameFile(path, input), Quoted(path.string()), " is an input of this command; choose another name");
     }
   }

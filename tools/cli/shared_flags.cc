@@ -1,6 +1,6 @@
 #include "tools/cli/shared_flags.h"
 
-#include "kernels/executor/inputs.h"
+#include "kernels/executor/seeded_inputs.h"
 #include "tools/tasks/edits.h"
 #include "translator/files/numpy.h"
 
@@ -36,11 +36,26 @@ std::vector<Flag> InputFlags::Flags() {
           {"--input", "[NAME=]FILE.npy: one input", &files}};
 }
 
+namespace {
+
+// Where the = of NAME=FILE is, or npos if all of it is a file.
+size_t EndOfName(const std::string& input) {
+  return std::filesystem::exists(input) ? std::string::npos : input.find('=');
+}
+
+}  // namespace
+
+Strings InputFlags::Paths() const {
+  Strings paths = {archive};
+  for (const std::string& file : files) paths.push_back(file.substr(EndOfName(file) + 1));
+  return paths;
+}
+
 NamedTensors InputFlags::Read(const Program& program) const {
   if (!given()) return SeededInputs(program);
   NamedTensors tensors = archive.empty() ? NamedTensors() : ReadNpz(archive);
   for (const std::string& file : files) {
-    const size_t equals = std::filesystem::exists(file) ? std::string::npos : file.find('=');
+    const size_t equals = EndOfName(file);
     const std::vector<Operation*> inputs = program.inputs();
     Require(equals != std::string::npos || inputs.size() == 1, "the model has ", inputs.size(),
             " inputs, so --input must name one: NAME=FILE.npy");

@@ -31,6 +31,7 @@ struct InputFlags {
   bool given() const { return !archive.empty() || !files.empty(); }
   // Seeded ones if no file is named.
   NamedTensors Read(const Program& program) const;
+  Strings Paths() const;
 
   std::string archive;
   std::vector<std::string> files;

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "kernels/executor/divergence.h"
-#include "kernels/executor/inputs.h"
+#include "kernels/executor/seeded_inputs.h"
 #include "tools/tasks/columns.h"
 
 namespace pirlift {
