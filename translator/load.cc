@@ -65,14 +65,14 @@ Program ReadLegacy(const fs::path& path, std::string_view bytes, const WeightSou
       if (var.IsStored()) declared.insert({var.name, {var.dtype, var.shape}});
     }
   }
-  Program::Weights weights = source.Read(declared);
-  return InFile(path, [&] { return TranslateLegacy(desc, std::move(weights), options.shapes); });
+  const Program::Weights weights = source.Read(declared);
+  return InFile(path, [&] { return TranslateLegacy(desc, weights, options.shapes); });
 }
 
 Program ReadJson(const fs::path& path, std::string_view bytes, const WeightSource& source, const LoadOptions& options) {
   const PirDocument document = InFile(path, [&] { return PirDocument::Parse(bytes); });
-  Program::Weights weights = source.Read(InFile(path, [&] { return StoredWeightsOf(document); }));
-  return InFile(path, [&] { return ReadPir(document, std::move(weights), options.shapes); });
+  const Program::Weights weights = source.Read(InFile(path, [&] { return StoredWeightsOf(document); }));
+  return InFile(path, [&] { return ReadPir(document, weights, options.shapes); });
 }
 
 Program ReadText(const fs::path& path, std::string_view bytes, const WeightSource& source, const LoadOptions& options) {

@@ -2,22 +2,15 @@
 
 #include <cstring>
 
-#include "ir/core/dot.h"
-#include "ir/core/printer.h"
+#include "translator/encode.h"
 #include "translator/files/locate.h"
-#include "translator/legacy/writer.h"
 #include "translator/load.h"
-#include "translator/pir/writer.h"
 #include "translator/weights/records.h"
 
 namespace pirlift {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string Write(LegalProgram& legal) {
-  return legal.release == Release::kPaddle26 ? WriteLegacy(legal) : WritePir(legal);
-}
 
 bool AlreadyHolds(const fs::path& file, const Program::Weights& weights) {
   const auto same = [](const Tensor& a, const Program::Weights::value_type& weight) {
@@ -69,20 +62,6 @@ void RequireNoOtherProgramReads(const fs::path& weights_path, const fs::path& ou
 
 }  // namespace
 
-EncodedProgram EncodeProgram(const Program& program, const fs::path& path, std::optional<Release> wanted) {
-  if (path.extension() == ".dot") return {PrintDot(program)};
-  if (path.extension() == ".pir") return {PrintProgram(program), program.weights()};
-  const bool legacy = path.extension() == ".pdmodel";
-  Require(legacy || path.extension() == ".json", "the output ", Quoted(path.string()),
-          " must end in .json (PIR), .pdmodel (legacy), .pir (text) or .dot");
-  const Release release = wanted.value_or(legacy ? Release::kPaddle26 : Release::kPaddle30);
-  Require(legacy || release != Release::kPaddle26, "Paddle 2.6 cannot load PIR; name the output .pdmodel");
-  LegalProgram legal = Legalize(program, legacy ? Release::kPaddle26 : release);
-  std::string bytes = Write(legal);
-  FailOnBlockers(legal.blockers, Text("be written for ", NameOf(legal.release)));
-  return {std::move(bytes), std::move(legal.program.weights())};
-}
-
 void SaveProgram(const Program& program, const fs::path& path, const SaveOptions& options) {
   const Origin& origin = program.origin();
   Require(!IsSameFile(path, origin.path) && !IsSameFile(path, origin.weights_path), "the output ",
@@ -112,12 +91,6 @@ void SaveProgram(const Program& program, const fs::path& path, const SaveOptions
   weights_file.Close();
   if (options.check) options.check(program_file.temporary(), encoded.weights.empty() ? "" : weights_file.temporary());
   OutputFile::CommitPair(program_file, weights_file);
-}
-
-std::vector<std::string> WriteBlockers(const Program& program, Release release) {
-  LegalProgram legal = Legalize(program, release);
-  Write(legal);
-  return legal.blockers;
 }
 
 }  // namespace pirlift

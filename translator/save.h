@@ -3,8 +3,6 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "ir/core/program.h"
 #include "translator/targets/release.h"
@@ -20,19 +18,8 @@ struct SaveOptions {
   std::function<void(const std::filesystem::path& program, const std::filesystem::path& weights)> check;
 };
 
-struct EncodedProgram {
-  std::string program;
-  Program::Weights weights;  // to be written in this order
-};
-
-// In the format that the extension of `path` names.
-EncodedProgram EncodeProgram(const Program& program, const std::filesystem::path& path, std::optional<Release> wanted);
-
 // Writes the format that the extension of `path` names (.json, .pdmodel, .pir or .dot), and the weights beside it.
 // Either both appear or nothing changes, and the files that the program was read from never change.
 void SaveProgram(const Program& program, const std::filesystem::path& path, const SaveOptions& options = {});
-
-// One line for each op that has no form in `release`.
-std::vector<std::string> WriteBlockers(const Program& program, Release release);
 
 }  // namespace pirlift

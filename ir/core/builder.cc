@@ -149,13 +149,6 @@ Term Builder::Constant(Tensor tensor) {
   return term;
 }
 
-Terms Builder::Fused(std::shared_ptr<Payload> payload, const Values& operands) {
-  Operation& op = Insert(OpDraft("builtin.fused", {operands}));
-  op.set_payload(std::move(payload));
-  InferOp(op, program_);
-  return Wrap(op.results());
-}
-
 Term Expansion::In(std::string_view param) const {
   const Values& values = Arg(param).values;
   return values.empty() ? Term() : builder_.Wrap(values[0]);

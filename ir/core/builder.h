@@ -100,7 +100,6 @@ class Builder {
   Term Parameter(const std::string& name, Type type, bool updated = false);
   // A new weight.
   Term Constant(Tensor tensor);
-  Terms Fused(std::shared_ptr<Payload> payload, const Values& operands);
 
  private:
   Program& program_;

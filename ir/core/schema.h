@@ -14,7 +14,7 @@ class Expansion;
 class RuleContext;
 
 // The same order as Trait in proto/tables.proto, which explains each.
-enum class Trait : uint8_t { kElementwise, kView, kCommutative, kRandom, kEffect, kShapeOnly };
+enum class Trait : uint8_t { kElementwise, kView, kRandom, kEffect, kShapeOnly };
 
 // An operand, an attribute or a result.
 struct Slot {

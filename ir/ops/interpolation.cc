@@ -29,7 +29,7 @@ Dim Scaled(RuleContext& c, Dim size, float scale) {
     if (!(scaled < 0x1p62F)) Exhausted("a scale of ", scale, " makes the result too large");
     return static_cast<int64_t>(scaled);
   }
-  const std::optional<Fraction> fraction = ScaleAsFraction(scale);
+  const std::optional<ScaleRatio> fraction = ScaleAsFraction(scale);
   return fraction ? FloorDiv(size * fraction->numerator, fraction->denominator) : c.Fresh();
 }
 
@@ -67,14 +67,14 @@ Interpolation InterpolationOf(RuleContext& c) {
   return {input, output, method, align_corners, centred && !align_corners, scales};
 }
 
-std::optional<Fraction> ScaleAsFraction(float scale) {
+std::optional<ScaleRatio> ScaleAsFraction(float scale) {
   constexpr int64_t kLargestTerm = 128;
   for (int64_t denominator = 1; denominator <= kLargestTerm && scale > 0 && scale <= kLargestTerm; ++denominator) {
     const double numerator = std::round(static_cast<double>(scale) * static_cast<double>(denominator));
     const double ratio = numerator / static_cast<double>(denominator);
     // If the scale were further below the ratio, a product that should be whole could round to just under it.
     if (static_cast<float>(ratio) == scale && scale > ratio * (1 - 0x1p-25)) {
-      return Fraction{static_cast<int64_t>(numerator), denominator};
+      return ScaleRatio{static_cast<int64_t>(numerator), denominator};
     }
   }
   return std::nullopt;

@@ -20,12 +20,12 @@ struct Interpolation {
 
 Interpolation InterpolationOf(RuleContext& c);
 
-struct Fraction {
+struct ScaleRatio {
   int64_t numerator;
   int64_t denominator;
 };
 
 // Paddle scales a size in float32 and truncates. This is a small fraction that gives the same sizes in integers.
-std::optional<Fraction> ScaleAsFraction(float scale);
+std::optional<ScaleRatio> ScaleAsFraction(float scale);
 
 }  // namespace pirlift

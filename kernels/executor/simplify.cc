@@ -3,6 +3,7 @@
 #include "ir/passes/common_subexpressions.h"
 #include "ir/passes/dead_code.h"
 #include "ir/passes/fold_batch_norm.h"
+#include "ir/passes/fold_shapes.h"
 #include "ir/shape/inference.h"
 #include "kernels/executor/fold_constants.h"
 #include "kernels/executor/thread_pool.h"
@@ -18,6 +19,16 @@ void Simplify(Program& program) {
   FoldBatchNorm(program);
   MergeCommonSubexpressions(program);
   InferProgram(program);
+}
+
+void RunDevicePasses(Program& program, const std::vector<std::function<void(Program&)>>& passes) {
+  FoldShapes(program);
+  // Inference has recorded what the ops require, and the ops that replace them require no more.
+  const Constraints::Conditional nothing_new(program.constraints());
+  for (const auto& pass : passes) {
+    pass(program);
+    RemoveDeadCode(program);
+  }
 }
 
 }  // namespace pirlift

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "kernels/reference/support/arithmetic.h"
 #include "kernels/reference/support/elementwise.h"
 
 namespace pirlift {
@@ -36,7 +37,7 @@ void Arange(KernelContext& k) {
   StoreNumber(k, "start", kDTypeOf<T>, &value);
   StoreNumber(k, "step", kDTypeOf<T>, &step);
   T* out = k.Write<T>("out");
-  for (int64_t i = 0, count = k.OutShape("out")[0]; i < count; ++i) out[i] = i == 0 ? value : value += step;
+  for (int64_t i = 0, count = k.OutShape("out")[0]; i < count; ++i) out[i] = i == 0 ? value : value = kAdd(value, step);
 }
 
 // An operand's one number, after a cast to the result's type.

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "kernels/executor/kernel.h"
+#include "kernels/reference/support/arithmetic.h"
 #include "kernels/reference/support/strided.h"
 
 namespace pirlift {
@@ -29,12 +30,12 @@ const int64_t* CountExamples(KernelContext& k, const std::string& stat, bool pos
       ++batch[static_cast<int64_t>(probability * static_cast<float>(thresholds))];
     }
   }
-  for (int64_t bin = 0; bin < bins && !is_padding; ++bin) total[bin] += batch[bin];
+  for (int64_t bin = 0; bin < bins && !is_padding; ++bin) total[bin] = kAdd(total[bin], batch[bin]);
   if (window == 0) return total;
   int64_t& steps = total[bins];
-  Require(steps >= 0, "the count of steps in ", stat, " is negative");
+  Require(steps >= 0 && steps < INT64_MAX, "the count of steps in ", stat, " is negative or too large");
   int64_t* oldest = counts + steps++ % window * bins;
-  for (int64_t bin = 0; bin < bins; ++bin) total[bin] -= oldest[bin];
+  for (int64_t bin = 0; bin < bins; ++bin) total[bin] = kSubtract(total[bin], oldest[bin]);
   std::copy(batch.begin(), batch.end(), oldest);
   return total;
 }

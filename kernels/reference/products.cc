@@ -69,9 +69,10 @@ void Cross(KernelContext& k) {
       const int64_t a = outer * 3 * split.inner + inner;
       const int64_t b = a + split.inner;
       const int64_t c = b + split.inner;
-      out[a] = x[b] * y[c] - x[c] * y[b];
-      out[b] = x[c] * y[a] - x[a] * y[c];
-      out[c] = x[a] * y[b] - x[b] * y[a];
+      const auto minor = [&](int64_t i, int64_t j) { return kSubtract(kMultiply(x[i], y[j]), kMultiply(x[j], y[i])); };
+      out[a] = minor(b, c);
+      out[b] = minor(c, a);
+      out[c] = minor(a, b);
     }
   }
 }
@@ -97,7 +98,7 @@ void Kron(KernelContext& k) {
   const RowWalk walk(shape, {StridesOf(shape), BroadcastStrides(x_spread, shape), BroadcastStrides(y_spread, shape)});
   walk.Visit([&](const RowWalk::Offsets& at) {
     for (int64_t i = 0; i < walk.length(); ++i) {
-      out[at[0] + i] = x[at[1] + i * walk.step(1)] * y[at[2] + i * walk.step(2)];
+      out[at[0] + i] = kMultiply(x[at[1] + i * walk.step(1)], y[at[2] + i * walk.step(2)]);
     }
   });
 }

@@ -30,7 +30,6 @@ struct GateMath {
   void (*apply)(GateFunction function, const Columns<T>& values);
 };
 
-// For float and double.
 template <class T>
 void RunLstm(KernelContext& k, const GateMath<T>& math);
 template <class T>

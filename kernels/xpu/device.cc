@@ -1,12 +1,12 @@
 #include "ir/passes/common_subexpressions.h"
 #include "ir/passes/dead_code.h"
 #include "ir/passes/fold_batch_norm.h"
-#include "ir/passes/fold_shapes.h"
 #include "ir/passes/hoist_invariants.h"
 #include "ir/passes/identities.h"
 #include "kernels/cpu/passes/passes.h"
 #include "kernels/executor/compiled_model.h"
 #include "kernels/executor/fold_constants.h"
+#include "kernels/executor/simplify.h"
 #include "kernels/executor/thread_pool.h"
 #include "kernels/xpu/placement.h"
 #include "kernels/xpu/stretch.h"
@@ -15,17 +15,9 @@ namespace pirlift::xpu {
 namespace {
 
 Placement SimplifyAndPlace(Program& program, ThreadPool& pool) {
-  FoldShapes(program);
-  // Inference has recorded what the ops require, and the ops that replace them require no more.
-  const Constraints::Conditional nothing_new(program.constraints());
   const auto fold = [&](Program& folded) { FoldConstants(folded, pool); };
-  const std::function<void(Program&)> passes[] = {
-      cpu::MeasureInputsInstead, ApplyIdentities, fold, FoldBatchNorm, HoistInvariants, MergeCommonSubexpressions,
-      cpu::MakeChannelsLast,     ApplyIdentities, fold};
-  for (const auto& pass : passes) {
-    pass(program);
-    RemoveDeadCode(program);
-  }
+  RunDevicePasses(program, {cpu::MeasureInputsInstead, ApplyIdentities, fold, FoldBatchNorm, HoistInvariants,
+                            MergeCommonSubexpressions, cpu::MakeChannelsLast, ApplyIdentities, fold});
   return Placement(program);
 }
 

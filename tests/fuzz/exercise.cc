@@ -12,10 +12,10 @@
 #include "kernels/executor/compiled_model.h"
 #include "kernels/executor/memory_plan.h"
 #include "tests/fuzz/made_up.h"
+#include "translator/encode.h"
 #include "translator/files/npy_encoding.h"
 #include "translator/files/numpy.h"
 #include "translator/load.h"
-#include "translator/save.h"
 #include "translator/weights/records.h"
 
 namespace pirlift::testing {

@@ -5,6 +5,7 @@
 #include "kernels/executor/compiled_model.h"
 #include "tests/translator/scratch_folder.h"
 #include "tools/testing/tensors.h"
+#include "translator/encode.h"
 #include "translator/load.h"
 #include "translator/save.h"
 

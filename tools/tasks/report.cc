@@ -10,7 +10,7 @@
 #include "kernels/executor/retyping.h"
 #include "kernels/xpu/accelerator.h"
 #include "kernels/xpu/placement.h"
-#include "translator/save.h"
+#include "translator/encode.h"
 
 namespace pirlift {
 namespace {

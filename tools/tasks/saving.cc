@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_format.h"
 #include "tools/tasks/verification.h"
+#include "translator/encode.h"
 #include "translator/load.h"
 #include "translator/save.h"
 #include "translator/weights/records.h"

@@ -22,12 +22,6 @@ bool LegacyOp::SavedBefore(int major, int minor) const {
 
 bool LegacyOp::SavedSince(int major, int minor) const { return translator_.desc().version >= Stamp(major, minor); }
 
-int LegacyOp::OpVersion() const {
-  const auto& versions = translator_.desc().op_versions;
-  const auto found = versions.find(type());
-  return found == versions.end() ? 0 : found->second;
-}
-
 Term LegacyOp::In(std::string_view slot) {
   const Terms terms = Ins(slot);
   Require(terms.size() <= 1, "input ", slot, " must be one variable, not ", terms.size());

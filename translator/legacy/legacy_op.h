@@ -26,8 +26,6 @@ class LegacyOp {
   // The file's stamp says so. Both are false for the many files that stamp 0, so prefer other evidence.
   bool SavedBefore(int major, int minor) const;
   bool SavedSince(int major, int minor) const;
-  // The op type's revision in the file; 0 if it lists none.
-  int OpVersion() const;
 
   bool Has(std::string_view slot) const { return !desc_.Input(slot).empty(); }
   // Absent if the slot is not wired.

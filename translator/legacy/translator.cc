@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "ir/passes/dead_code.h"
 #include "ir/shape/inference.h"
+#include "translator/finish_reading.h"
 #include "translator/legacy/legacy_op.h"
 #include "translator/legacy/sparse_gradients.h"
 #include "translator/legacy/sub_block.h"
@@ -27,18 +27,13 @@ bool IsFetch(const OpDesc& op) { return op.type == "fetch" || op.type == "fetch_
 
 }  // namespace
 
-Program TranslateLegacy(const ProgramDesc& desc, Program::Weights weights, const std::vector<ShapeRequest>& shapes) {
+Program TranslateLegacy(const ProgramDesc& desc, const Program::Weights& weights,
+                        const std::vector<ShapeRequest>& shapes) {
   Program program;
   program.origin() = {.format = "legacy", .version = desc.version};
   program.weights() = weights;
   Translator(desc, program, shapes).TranslateProgram();
-  // With nothing fetched, as in a checkpoint, any value may yet be cut out by name.
-  if (!program.outputs().empty()) RemoveDeadCode(program);
-  // Weights that no op reads stay, so that the weights file can stay as it is.
-  for (auto& [name, tensor] : weights) {
-    if (program.weights().emplace(name, tensor).second) Builder(program).Parameter(name, Type::Of(tensor));
-  }
-  ResolveTypes(program);
+  FinishReading(program, weights);
   return program;
 }
 

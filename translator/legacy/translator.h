@@ -17,7 +17,7 @@ namespace pirlift {
 
 // An op that cannot be translated becomes a `builtin.opaque` op, so that every blocker is found at once. `weights` may
 // be empty.
-Program TranslateLegacy(const ProgramDesc& desc, Program::Weights weights = {},
+Program TranslateLegacy(const ProgramDesc& desc, const Program::Weights& weights = {},
                         const std::vector<ShapeRequest>& shapes = {});
 
 class Translator {

@@ -1,30 +1,24 @@
-#include "translator/legacy/legacy_op.h"
+#include "translator/mappings/activation.h"
 
 namespace pirlift {
 namespace {
 
-// Later releases still accept the constants of relu6, swish and hard_swish, but compute with the usual ones.
-double Constant(LegacyOp& op, std::string_view name, double usual) {
-  const double saved = op.Real(name);
-  return op.SavedSince(2, 5) ? usual : saved;
-}
-
 void ConvertRelu6(LegacyOp& op) {
-  const double threshold = Constant(op, "threshold", 6);
+  const double threshold = ActivationConstant(op, "threshold", 6);
   op.Bind("Out", threshold == 6 ? op.In("X").Op("relu6") : op.In("X").Op("hardtanh", {0.0, threshold}));
 }
 
 void ConvertSwish(LegacyOp& op) {
   const Term x = op.In("X");
-  const double beta = Constant(op, "beta", 1);
+  const double beta = ActivationConstant(op, "beta", 1);
   op.Bind("Out", beta == 1 ? x.Op("swish") : x * x.Op("scale", {beta}).Op("sigmoid"));
 }
 
 void ConvertHardSwish(LegacyOp& op) {
   const Term x = op.In("X");
-  const double threshold = Constant(op, "threshold", 6);
-  const double scale = Constant(op, "scale", 6);
-  const double offset = Constant(op, "offset", 3);
+  const double threshold = ActivationConstant(op, "threshold", 6);
+  const double scale = ActivationConstant(op, "scale", 6);
+  const double offset = ActivationConstant(op, "offset", 3);
   if (threshold == 6 && scale == 6 && offset == 3) return op.Bind("Out", x.Op("hardswish"));
   op.Bind("Out", (x + offset).Op("hardtanh", {0.0, threshold}) * x / scale);
 }

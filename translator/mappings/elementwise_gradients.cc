@@ -2,6 +2,7 @@
 #include <map>
 #include <numbers>
 
+#include "translator/mappings/activation.h"
 #include "translator/mappings/elementwise.h"
 #include "translator/mappings/support/gradients.h"
 
@@ -32,9 +33,9 @@ Term GeluSlope(LegacyOp& op) {
 }
 
 Term HardSwishSlope(LegacyOp& op) {
-  const Term shifted = X(op) + op.Real("offset");
-  const Term rising = Masked(shifted + X(op), shifted > 0) / op.Real("scale");
-  return Where(shifted < op.Real("threshold"), rising, 1);
+  const Term shifted = X(op) + ActivationConstant(op, "offset", 3);
+  const Term rising = Masked(shifted + X(op), shifted > 0) / ActivationConstant(op, "scale", 6);
+  return Where(shifted < ActivationConstant(op, "threshold", 6), rising, 1);
 }
 
 Term SoftplusSlope(LegacyOp& op) {
@@ -62,7 +63,7 @@ Term DropoutSlope(LegacyOp& op) {
 void ConvertUnaryGrad(LegacyOp& grad_op) {
   static const std::map<std::string_view, Term (*)(LegacyOp&)> kSlopes = {
       {"relu_grad", [](LegacyOp& op) { return Indicator(Out(op) > 0, Out(op)); }},
-      {"relu6_grad", [](LegacyOp& op) { return Between(Out(op), 0, op.Real("threshold")); }},
+      {"relu6_grad", [](LegacyOp& op) { return Between(Out(op), 0, ActivationConstant(op, "threshold", 6)); }},
       {"leaky_relu_grad",
        [](LegacyOp& op) {
          return Where((op.Has("X") ? X(op) : Out(op)) > 0, 1, NumberLike(op, "alpha", OutGrad(op)));
@@ -70,7 +71,7 @@ void ConvertUnaryGrad(LegacyOp& grad_op) {
       {"elu_grad", [](LegacyOp& op) { return Where(X(op) > 0, 1, Exp(X(op)) * op.Real("alpha")); }},
       {"gelu_grad", GeluSlope},
       {"silu_grad", [](LegacyOp& op) { return SwishSlope(X(op)); }},
-      {"swish_grad", [](LegacyOp& op) { return SwishSlope(X(op) * op.Real("beta")); }},
+      {"swish_grad", [](LegacyOp& op) { return SwishSlope(X(op) * ActivationConstant(op, "beta", 1)); }},
       {"hard_swish_grad", HardSwishSlope},
       {"hard_sigmoid_grad",
        [](LegacyOp& op) {

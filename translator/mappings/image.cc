@@ -9,7 +9,7 @@ namespace {
 
 // In integers where that is the same, so that the size stays a formula.
 Term ScaledSize(Term size, const Argument& scale) {
-  const std::optional<Fraction> fraction =
+  const std::optional<ScaleRatio> fraction =
       scale.values.empty() ? ScaleAsFraction(static_cast<float>(scale.literal.AsReal())) : std::nullopt;
   if (!fraction) return Cast(size, DType::kF32) * ScalarOf(size.builder(), scale, DType::kF32);
   return Binary("floor_divide", size * static_cast<double>(fraction->numerator),
@@ -52,7 +52,7 @@ void ConvertInterpolationV2(LegacyOp& op) {
   OpDraft draft = op.Draft();
   const Reals scales = op.RealList("scale");
   const auto falls_short = [](double scale) {
-    const std::optional<Fraction> fraction = ScaleAsFraction(static_cast<float>(scale));
+    const std::optional<ScaleRatio> fraction = ScaleAsFraction(static_cast<float>(scale));
     return !fraction || scale * static_cast<double>(fraction->denominator) < static_cast<double>(fraction->numerator);
   };
   if (!HasSizeTensor(op) && !op.Has("Scale") && std::any_of(scales.begin(), scales.end(), falls_short)) {

@@ -13,7 +13,7 @@ DeclaredWeights StoredWeightsOf(const PirDocument& document);
 
 // Types are inferred anew. An op that cannot be read becomes a `builtin.opaque` op, so that every blocker is found at
 // once. `weights` may be empty.
-Program ReadPir(const PirDocument& document, Program::Weights weights = {},
+Program ReadPir(const PirDocument& document, const Program::Weights& weights = {},
                 const std::vector<ShapeRequest>& shapes = {});
 
 }  // namespace pirlift

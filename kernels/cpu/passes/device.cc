@@ -1,41 +1,22 @@
 #include "ir/passes/common_subexpressions.h"
 #include "ir/passes/dead_code.h"
-#include "ir/passes/fold_shapes.h"
 #include "ir/passes/hoist_invariants.h"
 #include "ir/passes/identities.h"
 #include "ir/passes/slice_early.h"
 #include "kernels/cpu/passes/passes.h"
 #include "kernels/executor/compiled_model.h"
 #include "kernels/executor/fold_constants.h"
+#include "kernels/executor/simplify.h"
 
 namespace pirlift::cpu {
 namespace {
 
 void Optimize(Program& program, const CompileOptions& /*options*/, ThreadPool& pool) {
-  FoldShapes(program);
-  // Inference has recorded what the ops require, and the ops that replace them require no more.
-  const Constraints::Conditional nothing_new(program.constraints());
   const auto fold = [&](Program& folded) { FoldConstants(folded, pool); };
-  const std::function<void(Program&)> passes[] = {MeasureInputsInstead,
-                                                  ApplyIdentities,
-                                                  fold,
-                                                  SliceEarly,
-                                                  HoistInvariants,
-                                                  MergeCommonSubexpressions,
-                                                  FuseBatchedProducts,
-                                                  MakeChannelsLast,
-                                                  ApplyIdentities,
-                                                  fold,
-                                                  AverageBeforeWidening,
-                                                  FuseWeightedOps,
-                                                  JoinChains,
-                                                  FuseElementwiseOps,
-                                                  FuseConcatenations,
-                                                  FeedChains};
-  for (const auto& pass : passes) {
-    pass(program);
-    RemoveDeadCode(program);
-  }
+  RunDevicePasses(program,
+                  {MeasureInputsInstead, ApplyIdentities, fold, SliceEarly, HoistInvariants, MergeCommonSubexpressions,
+                   FuseBatchedProducts, MakeChannelsLast, ApplyIdentities, fold, AverageBeforeWidening, FuseWeightedOps,
+                   JoinChains, FuseElementwiseOps, FuseConcatenations, FeedChains});
 }
 
 const DeviceTable kDevices = {{"cpu", Optimize}};
