@@ -48,7 +48,8 @@ class TileBlock {
         first_tile_(TileAt(filter, call, tiles.begin)),
         transforms_(TransformsFor(filter.shape)),
         side_(filter.shape.inputs()),
-        patch_slices_(filter.transformed ? 1 : std::max<int64_t>(filter.spec.in_channels / ForPanels().slice_channels, 1)),
+        patch_slices_(filter.transformed ? 1
+                                         : std::max<int64_t>(filter.spec.in_channels / ForPanels().slice_channels, 1)),
         slices_(patch_slices_ * CountPatches(filter.spec)) {
     const PanelLayout& layout = filter.layout;
     const int64_t widest = std::max(layout.width(0), layout.width(layout.panels() - 1));
