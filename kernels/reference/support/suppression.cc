@@ -1,5 +1,7 @@
 #include "kernels/reference/support/suppression.h"
 
+#include "ir/core/budget.h"
+
 namespace pirlift {
 namespace {
 
@@ -34,6 +36,7 @@ template <class T>
 double SharedArea(const T* a, const T* b, int64_t coordinates) {
   double area = 0;
   for (int64_t i = 0; i < coordinates; i += 2) {
+    Budget::RequireTime();
     for (int64_t j = 0; j < coordinates; j += 2)
       area += AreaBetween(EdgeOf(a, i, coordinates), EdgeOf(b, j, coordinates));
   }
@@ -154,6 +157,7 @@ void Suppression<T>::Apply(Detections<T>& detections, int64_t limit) const {
   int64_t kept = 0;
   for (const Detection<T>& candidate : detections) {
     if (kept == limit) break;
+    Budget::RequireTime();
     if (coordinates == 4) {
       if (boxes.AnyOverlaps(candidate.box, allowed)) continue;
       boxes.Add(candidate.box);
