@@ -98,11 +98,12 @@ int64_t TouchedBytes(const Value& weight) {
   return rows > whole / kMappedAround ? whole : rows * kMappedAround;
 }
 
-// Measured on Linux. The tuned kernels take their scratch and packed weights from huge pages, some for each thread.
+// Measured on Linux. The tuned kernels bring more code, and scratch for each thread.
 int64_t ProcessBytes(bool uses_tuned_kernels) {
   constexpr int64_t kCodeAndLibraries = 14'000'000;
-  constexpr int64_t kHugePage = 2 << 20;
-  return kCodeAndLibraries + (uses_tuned_kernels ? kHugePage * (2 + DefaultThreadCount()) : 0);
+  constexpr int64_t kTunedKernels = 3'000'000;
+  constexpr int64_t kThreadScratch = 1'000'000;
+  return kCodeAndLibraries + (uses_tuned_kernels ? kTunedKernels + kThreadScratch * DefaultThreadCount() : 0);
 }
 
 bool CanCompile(const Program& program) {
