@@ -109,15 +109,8 @@ void InferSlice(RuleContext& c) {
 }
 
 void InferSetValue(RuleContext& c) {
-  const Shape target = AssignedShape(c, SelectionOf(c));
-  const Shape value = c.Has("shape") ? c.Dims("shape") : c.In("values").shape;
-  const bool assigns_nothing = Product(target).Is(0);
-  for (int64_t axis = -value.count(); axis < 0 && !assigns_nothing; ++axis) {
-    const Dim size = axis < -target.count() ? 1 : target[axis];
-    if (value[axis].is_constant() && size.is_constant() && !value[axis].Is(1)) {
-      Require(value[axis].Is(size), "a value of shape ", value, " cannot be assigned to a slice of shape ", target);
-    }
-  }
+  // A start that is computed, and so differs at each trip of a loop, is left to the kernel to check.
+  if (c.Arg("starts").values.empty()) RequireValueFits(c, AssignedShape(c, SelectionOf(c)));
   c.SetLike("out", c.In("x"));
 }
 
@@ -170,6 +163,17 @@ Shape AssignedShape(RuleContext& c, const Selection& selection) {
     }
   }
   return shape + Shape(added.count() - next, 1);
+}
+
+void RequireValueFits(RuleContext& c, const Shape& target) {
+  const Shape value = c.Has("shape") ? c.Dims("shape") : c.In("values").shape;
+  const bool assigns_nothing = Product(target).Is(0);
+  for (int64_t axis = -value.count(); axis < 0 && !assigns_nothing; ++axis) {
+    const Dim size = axis < -target.count() ? 1 : target[axis];
+    if (value[axis].is_constant() && size.is_constant() && !value[axis].Is(1)) {
+      Require(value[axis].Is(size), "a value of shape ", value, " cannot be assigned to a slice of shape ", target);
+    }
+  }
 }
 
 Padding PaddingOf(RuleContext& c) {

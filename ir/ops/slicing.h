@@ -15,6 +15,8 @@ Selection SelectionOf(RuleContext& c);
 
 // The shape that a set_value broadcasts its value to: the selection's, less the indexed axes and with the new ones.
 Shape AssignedShape(RuleContext& c, const Selection& selection);
+// Requires set_value's value to broadcast to that shape.
+void RequireValueFits(RuleContext& c, const Shape& target);
 
 // What a pad or pad3d adds on each axis. A negative amount cuts.
 struct Padding {

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "ir/core/budget.h"
+#include "kernels/executor/image_groups.h"
 #include "kernels/executor/thread_pool.h"
 
 namespace pirlift {
@@ -23,12 +24,7 @@ class Interpreter {
   // What the sequence yields is appended to `yielded`.
   void Run(const Sequence& sequence, std::vector<Tensor>& yielded) {
     for (std::span rest(sequence.steps); !rest.empty();) {
-      const size_t together = SuitsTwoThreads(rest) ? rest[0].branches[0] + rest[0].branches[1] : 1;
-      if (together > 1) {
-        RunBranches(rest);
-      } else {
-        Within(rest[0], [&] { RunStep(rest[0], yielded); });
-      }
+      const size_t together = RunFront(rest, yielded);
       for (const Step& step : rest.first(together)) {
         for (int slot : step.dying) frame_.slots[slot].Clear();
       }
@@ -48,6 +44,22 @@ class Interpreter {
     } catch (const Error& error) {
       throw error.At(step.op->Describe());
     }
+  }
+
+  // Runs the first step, or some that go together, and returns how many.
+  size_t RunFront(std::span<const Step> steps, std::vector<Tensor>& yielded) {
+    const Step& first = steps[0];
+    if (const int64_t group = first.image_run && !options_.observer ? ImagesInAGroup(*first.image_run, frame_) : 0) {
+      RunImageGroups(*first.image_run, steps, group, frame_,
+                     [&](const Step& step, Frame& own) { Within(step, [&] { StepRunner(step, own).Run(); }); });
+      return first.image_run->length;
+    }
+    if (SuitsTwoThreads(steps)) {
+      RunBranches(steps);
+      return first.branches[0] + first.branches[1];
+    }
+    Within(first, [&] { RunStep(first, yielded); });
+    return 1;
   }
 
   // Each branch has one thread, where more might otherwise have shared out a batch of sequences.

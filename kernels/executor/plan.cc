@@ -2,6 +2,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "kernels/executor/branches.h"
+#include "kernels/executor/image_groups.h"
 #include "kernels/executor/registry.h"
 
 namespace pirlift {
@@ -44,7 +45,10 @@ class Planner {
       for (const Value* result : op.results()) defined.push_back(result);
     }
     for (const Value* value : defined) PlanRelease(*value, block, sequence);
-    if (device_ == "cpu") FindBranches(sequence.steps);
+    if (device_ == "cpu") {
+      FindBranches(sequence.steps);
+      FindImageRuns(sequence.steps);
+    }
     return sequence;
   }
 

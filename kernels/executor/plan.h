@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,16 @@
 namespace pirlift {
 
 struct Sequence;
+
+// Steps that could take a batch a few images at a time: see image_groups.h.
+struct ImageRun {
+  size_t length = 0;
+  // The slots that they read with and without a batch axis, and those that later steps read.
+  std::vector<int> batches;
+  std::vector<int> shared;
+  std::vector<int> results;
+  double weight_bytes = 0;
+};
 
 struct Step {
   enum class Kind : uint8_t { kKernel, kFused, kView, kIf, kWhile, kYield, kOutput, kUpdate };
@@ -41,6 +52,7 @@ struct Step {
   std::vector<Sequence> regions;
   // The lengths of two runs of steps, from this one on, that do not depend on each other. Mostly zeros.
   std::array<size_t, 2> branches = {};
+  std::optional<ImageRun> image_run;  // that starts here
 };
 
 struct Sequence {

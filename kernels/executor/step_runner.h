@@ -35,6 +35,7 @@ struct Frame {
   std::vector<StepShapes> shapes;
   ThreadPool& pool;
   uint64_t seed = 0;
+  std::vector<std::unique_ptr<Frame>> by_thread;  // for groups of images
 };
 
 // Runs one step that is a kernel or a view: infers its shapes if they changed, and serves its KernelContext.

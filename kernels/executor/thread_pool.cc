@@ -195,6 +195,11 @@ void ThreadPool::Run(int64_t tasks, Body body) {
   if (failure) std::rethrow_exception(failure);
 }
 
+ThreadPool& SerialPool() {
+  static ThreadPool& pool = *new ThreadPool(1);
+  return pool;
+}
+
 int DefaultThreadCount() { return UsableCores(); }
 
 }  // namespace pirlift

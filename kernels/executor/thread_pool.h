@@ -34,6 +34,9 @@ class ThreadPool {
   std::unique_ptr<State> state_;
 };
 
+// A pool of one, for calls from within a task.
+ThreadPool& SerialPool();
+
 // The cores that this process may use, given its affinity mask and its control group's quota.
 int DefaultThreadCount();
 

@@ -43,10 +43,12 @@ void SetValue(KernelContext& k) {
   Tensor& out = k.Out("out");
   const Selection selection = SelectionOf(k.shapes());
   const Ints counts = ToSizes(selection.counts);
+  const Shape target = AssignedShape(k.shapes(), selection);
+  RequireValueFits(k.shapes(), target);
   if (Product(counts) == 0) return;
   const Tensor value = (k.Has("shape") ? LiteralValue(k, x.dtype()) : k.In("values")).As(x.dtype());
   // The two shapes differ only in axes of size 1, so the strides of the others carry over in order.
-  const Ints assigned = Ints(value.rank(), 1) + ToSizes(AssignedShape(k.shapes(), selection));
+  const Ints assigned = Ints(value.rank(), 1) + ToSizes(target);
   const Ints strides = BroadcastStrides(value.shape(), assigned);
   Window from{0, Ints(counts.size(), 0)};
   for (int64_t axis = 0, next = 0; axis < counts.count(); ++axis) {

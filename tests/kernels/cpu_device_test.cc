@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <span>
 #include <thread>
 
 #include "ir/ops/terms.h"
@@ -12,6 +13,14 @@
 
 namespace pirlift::testing {
 namespace {
+
+Strings StepsOf(const CompiledModel& model, const NamedTensors& inputs) {
+  Strings steps;
+  model.Run(inputs, {.observer = [&](const StepReport& step) {
+              steps.push_back(step.op.payload() ? step.op.payload()->ToString() : step.op.name());
+            }});
+  return steps;
+}
 
 TEST(CpuDevice, AgreesWithTheReferenceOnRandomGraphs) { ExpectRandomGraphsAgree("cpu", 150); }
 
@@ -68,11 +77,69 @@ TEST(CpuDevice, RunsAConvolutionWithAllThatFollowsItAsOneStep) {
   b.Output("y", (first.Op("conv2d", {weight({1, 4, 1, 1})}) + weight({1})).Op("sigmoid"));
   const CompiledModel model(std::move(program), {});
 
-  Strings steps;
-  model.Run(ImageFor(model.program(), 1, 9, 9), {.observer = [&](const StepReport& step) {
-              steps.push_back(step.op.payload() ? step.op.payload()->ToString() : step.op.name());
-            }});
-  EXPECT_THAT(steps, ::testing::ElementsAre("conv 3x3 8>4 relu, conv 1x1 4>1 sigmoid", "transpose"));
+  EXPECT_THAT(StepsOf(model, ImageFor(model.program(), 1, 9, 9)),
+              ::testing::ElementsAre("conv 3x3 8>4 relu, conv 1x1 4>1 sigmoid", "transpose"));
+}
+
+TEST(CpuDevice, MergesPixelProductsAndConvolvesBeforeEnlarging) {
+  Program program;
+  Builder b(program);
+  const Term x = b.Input("x", Type(DType::kF32, {1, 8, 6, 6}));
+  const auto convolve = [&](Term image, int64_t channels, int64_t stride = 1) {
+    const Term filter = b.Constant(RandomTensor({channels, image.dim(1).value(), 1, 1}, channels));
+    return image.Op("conv2d", {filter}, {{"strides", Ints(2, stride)}});
+  };
+  const Term enlarged =
+      convolve(x, 32, 2).Op("relu").Op("nearest_interp", {}, {{"scale", Reals{2, 2}}, {"interp_method", "nearest"}});
+  b.Output("y", convolve(convolve(Concat({enlarged, x}, 1), 50) + 1, 3));
+  const NamedTensors inputs = ImageFor(program, 1, 6, 6);
+  const CompiledModel cpu(program.Clone(), {});
+
+  EXPECT_THAT(StepsOf(cpu, inputs),
+              ::testing::IsSupersetOf({"conv 1x1/2 8>32 relu, conv 1x1 32>3", "conv 1x1 8>3 add"}));
+  EXPECT_TRUE(
+      Near(cpu.Run(inputs).at("y"), CompiledModel(program.Clone(), {"reference", 1}).Run(inputs).at("y"), 1e-4));
+}
+
+TEST(CpuDevice, TakesABatchAFewImagesAtATime) {
+  Program program;
+  Builder b(program);
+  const Term x = b.Input("x", SymbolicInput(DType::kF32, {-1, 8, -1, -1}, 0, 0));
+  Term image = x;
+  for (int layer = 0; layer < 3; ++layer) {
+    image = image.Op("conv2d", {b.Constant(RandomTensor({8, 8, 1, 1}, layer))}).Op("tanh");
+    b.Output(Text("tap", layer), image = image * image.Op("pool2d", {Ints{1, 1}, Ints{1, 1}, Ints{0, 0}, false, true,
+                                                                     "NCHW", "avg", false, true, "EXPLICIT"}));
+  }
+  const CompiledModel reference(program.Clone(), {"reference", 1});
+  for (const int threads : {1, 2, 3}) {
+    const CompiledModel cpu(program.Clone(), {"cpu", threads});
+    for (const int64_t batch : {6, 1, 2, 5, 12, 6}) {
+      const NamedTensors inputs = ImageFor(program, batch, 7 * batch, 60);
+      const NamedTensors results = cpu.Run(inputs);
+      for (const auto& [name, expected] : reference.Run(inputs))
+        EXPECT_TRUE(Near(results.at(name), expected, 1e-4)) << name << ": " << batch << " on " << threads;
+    }
+  }
+}
+
+TEST(CpuDevice, ScoresAdditiveAttentionEvenWhereItsExponentialsOverflow) {
+  Program program;
+  Builder b(program);
+  const Term keys = b.Input("keys", Type(DType::kF32, {3, 50, 21}));
+  const Term query = b.Input("query", Type(DType::kF32, {3, 1, 21}));
+  b.Output("y", MatMul((query + keys).Op("tanh"), b.Constant(RandomTensor({21, 1}, 0))).Op("softmax", {1}));
+  const CompiledModel cpu(program.Clone(), {"cpu", 2});
+  const CompiledModel reference(program.Clone(), {"reference", 1});
+  for (const auto& [key_size, query_size] : {std::pair(1, 1), {45, 29}, {500, 29}, {45, 31}, {500, 500}}) {
+    NamedTensors inputs = {{"keys", RandomTensor({3, 50, 21}, 1)}, {"query", RandomTensor({3, 1, 21}, 2)}};
+    for (auto& [name, tensor] : inputs) {
+      for (float& value : std::span(tensor.data<float>(), tensor.size()))
+        value *= name == "keys" ? key_size : query_size;
+    }
+    EXPECT_THAT(StepsOf(cpu, inputs), ::testing::Contains("additive scores"));
+    EXPECT_TRUE(Near(cpu.Run(inputs).at("y"), reference.Run(inputs).at("y"), 1e-5)) << key_size << ", " << query_size;
+  }
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "kernels/cpu/dense/gemm.h"
 
 #include <limits>
+#include <span>
 
 #include "tests/kernels/dense_fixture.h"
 
@@ -60,6 +61,42 @@ TEST_F(GemmTest, MatchesTheDefinition) {
     }
     ASSERT_TRUE(Holds(output, columns, expected)) << trial << ": " << rows << " x " << depth << " x " << columns;
   }
+}
+
+TEST_F(GemmTest, MatchesTheDefinitionOnRowsOfMostlyZeros) {
+  for (int trial = 0; trial < 60; ++trial) {
+    StartTrial(trial);
+    const int64_t rows = Between(1, OneOf({14, 160}));
+    const int64_t depth = Between(32, rows > 14 ? 90 : 2200);
+    const int64_t columns = Between(64, 150);
+    GemmOperands operands = RandomOperands(rows, depth, columns);
+    float* left = Random(rows * depth);
+    const int64_t rarity = OneOf({5, 20, 1000});
+    for (float& value : std::span(left, rows * depth)) value *= Between(0, rarity) == 0 ? 1 : 0;
+    operands.left = {left, rows, depth};
+    const std::vector<double> expected = Expected(operands);
+    const PackedMatrix packed(operands.right, AnyPool());
+    ASSERT_TRUE(packed.panels().skips_zeros);
+    Gemm(operands.left, packed.panels(), operands.output, AnyPool());
+    ASSERT_TRUE(Holds(operands.output, columns, expected)) << trial;
+  }
+}
+
+TEST_F(GemmTest, SkipsNeitherANanNorAZeroThatMeetsAnInfinity) {
+  constexpr int64_t kSize = 64;
+  std::vector<float> left(kSize * kSize, 0);
+  std::vector<float> right(kSize * kSize, 1);
+  const auto nans = [&] {
+    std::vector<float> out(kSize * kSize);
+    Gemm({left.data(), kSize, kSize}, PackedMatrix({right.data(), kSize, kSize, kSize}, AnyPool()).panels(),
+         {out.data(), kSize}, AnyPool());
+    return std::ranges::count_if(out, [](float value) { return std::isnan(value); });
+  };
+  left[100] = std::numeric_limits<float>::quiet_NaN();
+  EXPECT_EQ(nans(), kSize);
+  left[100] = 0;
+  right[200] = std::numeric_limits<float>::infinity();
+  EXPECT_EQ(nans(), kSize);
 }
 
 TEST_F(GemmTest, CoversEveryProductOfABatch) {

@@ -70,7 +70,7 @@ TEST_P(Quantized, WeightsArePackedAsIntegers) {
   if (cpu::IntegersInALane() == 1) GTEST_SKIP() << "this processor has no integer kernels";
   const auto packs_integers = [](const Tensor& weights) {
     const cpu::MatrixSource source = {weights.bytes(), 40, 70, 40, /*transposed=*/true, nullptr, 1, /*input_step=*/1};
-    return cpu::PackedMatrix(source, cpu::SerialPool()).panels().input_step != 0;
+    return cpu::PackedMatrix(source, SerialPool()).panels().input_step != 0;
   };
   EXPECT_TRUE(packs_integers(Weights({70, 40})));
   EXPECT_FALSE(packs_integers(RandomTensor({70, 40}, GetParam())));

@@ -20,7 +20,7 @@ class Generator {
         &Generator::Conv,   &Generator::Conv,     &Generator::Depthwise, &Generator::Activation, &Generator::Activation,
         &Generator::Affine, &Generator::Affine,   &Generator::Residual,  &Generator::Gate,       &Generator::Branches,
         &Generator::Pool,   &Generator::Upsample, &Generator::Deconv,    &Generator::Shuffle,    &Generator::Normalize,
-        &Generator::Attend, &Generator::Merge};
+        &Generator::Attend, &Generator::Merge,    &Generator::Pyramid,   &Generator::Project};
     for (int64_t i = Pick(2, 9); i > 0; --i) {
       x = (this->*OneOf(layers))(x);
       if (Pick(0, 7) == 0) builder_.Output(Text("tap", i), x);
@@ -116,6 +116,23 @@ class Generator {
     const Term gated = wide + wide * PoolOf(wide, 1, 1, "avg", true).Op("hardsigmoid");
     const Term merged = gated + Convolve(x, Channels(wide), 1).Op("tanh") * 0.5;
     return Convolve(Pick(0, 1) == 0 ? merged : Concat({merged, Activation(x)}, 1), Pick(1, 24), 3);
+  }
+
+  // A coarse map, enlarged to the size of the fine one and joined to it, under one or two 1x1 convolutions.
+  Term Pyramid(Term x) {
+    const std::string method = Pick(0, 1) == 0 ? "nearest" : "bilinear";
+    const Terms sizes = {Cast(SizeOf(x, 2), DType::kI32), Cast(SizeOf(x, 3), DType::kI32)};
+    const Term enlarged = Convolve(x, Pick(30, 40), 3, 1, 2)
+                              .Op(method + "_interp", {}, {{"size_tensor", sizes}, {"interp_method", method}});
+    const Term joined = Pick(0, 1) == 0 ? Concat({enlarged, x}, 1) : Concat({x, enlarged}, 1);
+    const Term first = Activation(Affine(Convolve(joined, Pick(1, 24), 1)));
+    return Pick(0, 1) == 0 ? first : Concat({first, Convolve(joined, Pick(1, 24), 1)}, 1);
+  }
+
+  // Through many channels, with or without the zeros of a ReLU.
+  Term Project(Term x) {
+    const Term wide = Affine(Convolve(x, Pick(32, 48), 1));
+    return Convolve(Pick(0, 1) == 0 ? wide : (wide - 1).Op("relu"), OneOf<int64_t>({5, 64, 72}), 1);
   }
 
   Term PoolOf(Term x, int64_t size, int64_t stride, const char* kind, bool adaptive) {

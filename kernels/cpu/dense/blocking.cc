@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "kernels/cpu/dense/integer_product.h"
+#include "kernels/cpu/dense/live_steps.h"
+#include "kernels/cpu/dense/single_row.h"
 
 namespace pirlift::cpu {
 namespace {
@@ -69,11 +71,6 @@ void ForEachPart(int64_t count, int64_t item_work, ThreadPool& pool, FunctionRef
   pool.Run(tasks, [&](int64_t task, int) { body(Part(count, tasks, task)); });
 }
 
-ThreadPool& SerialPool() {
-  static ThreadPool& pool = *new ThreadPool(1);
-  return pool;
-}
-
 void ForEachBlock(int64_t rows, const PanelLayout& layout, ThreadPool& pool,
                   FunctionRef<void(Range rows, Range panels)> body) {
   if (rows == 0 || layout.panels() == 0) return;
@@ -95,7 +92,10 @@ void ForEachBlock(int64_t rows, const PanelLayout& layout, ThreadPool& pool,
   } else if (tasks > 1) {
     const int64_t wanted = std::max(row_parts, std::min(tasks, rows / (3 * least_rows)));
     row_parts = std::min(RoundUp(std::max<int64_t>(wanted, 1), pool.size()), CeilDiv(rows, kTileRows));
-    column_parts = std::clamp<int64_t>(pool.size() / row_parts, 1, layout.panels());
+    // Wide rows are cut too, so that a quicker thread can take over the end of a slower one's.
+    constexpr int64_t kLeastColumns = 128;
+    const int64_t spare_parts = std::min(tasks / row_parts, layout.columns() / kLeastColumns);
+    column_parts = std::clamp<int64_t>(std::max(pool.size() / row_parts, spare_parts), 1, layout.panels());
   }
   // Each thread gets a band of columns, or of rows, and keeps a block of rows for as long as it can.
   const int64_t bands = by_columns && column_parts % pool.size() == 0 ? pool.size() : 1;
@@ -109,6 +109,9 @@ void ForEachBlock(int64_t rows, const PanelLayout& layout, ThreadPool& pool,
 
 void MultiplyBlock(const RowTable& left, const Panels& right, Range panels, const Output& output) {
   if (right.input_step != 0) return MultiplyIntegers(left, right, panels, output);
+  if (left.rows == 1 && left.runs == 1)
+    panels = MultiplySingleRow(left.pointers[0] + left.offset, right, panels, output);
+  if (panels.size() == 0) return;
   const PanelLayout& layout = right.layout;
   const Slicing slicing(left);
   const int64_t first_column = layout.first_column(panels.begin);
@@ -126,6 +129,8 @@ void MultiplyBlock(const RowTable& left, const Panels& right, Range panels, cons
     if (!last && OnlyPadding(left, slice.runs)) continue;
     PanelProduct product = {.left = {left.pointers + slice.runs.begin * left.rows, left.rows, slice.runs.size(),
                                      slice.within.size(), left.offset + slice.within.begin}};
+    Scratch for_slice;
+    if (right.skips_zeros) product.live = FindLiveSteps(product.left, for_slice);
     for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
       const int64_t column = layout.first_column(panel);
       product.panel = weights(panel, slice);

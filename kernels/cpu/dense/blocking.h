@@ -26,9 +26,6 @@ int64_t TaskCount(int64_t multiply_adds, const ThreadPool& pool);
 // Calls `body` in parallel on parts of [0, count), given the multiply-adds (or the like in time) of one item.
 void ForEachPart(int64_t count, int64_t item_work, ThreadPool& pool, FunctionRef<void(Range part)> body);
 
-// A pool of one, for calls from within a task.
-ThreadPool& SerialPool();
-
 // Calls `body` in parallel on blocks that together cover `rows` rows times all the panels.
 void ForEachBlock(int64_t rows, const PanelLayout& layout, ThreadPool& pool,
                   FunctionRef<void(Range rows, Range panels)> body);

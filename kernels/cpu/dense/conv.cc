@@ -61,7 +61,11 @@ void RunConvChain(const Images& input, std::span<const ConvStage> stages, float*
     const ConvKernel* kernel = stage.conv->kernel_.get();
     const int64_t channels = kernel->spec().in_channels;
     if (stage.prologue) steps.push_back({&maps.emplace_back(*stage.prologue, spec.in_channels), whole_input});
-    if (channels != spec.in_channels || (steps.empty() && (input.planar || input.scale))) {
+    const Placement& placement = stage.placement;
+    const bool keeps_size = placement.out_height == input.height && placement.out_width == input.width &&
+                            placement.pad_top == 0 && placement.pad_left == 0 && !spec.transposed;
+    const bool scales_first = input.scale && !(keeps_size && kernel->TakesScaledInput());
+    if (channels != spec.in_channels || (steps.empty() && (input.planar || scales_first))) {
       steps.push_back({&gathers.emplace_back(spec.in_channels, channels), whole_input});
     }
     if (spec.transposed) {

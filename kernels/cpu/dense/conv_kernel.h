@@ -41,7 +41,8 @@ class ConvKernel {
 
   const ConvSpec& spec() const { return spec_; }
   virtual BandNeeds needs() const = 0;
-  // The output is not empty. Only Gather takes a planar or scaled input.
+  virtual bool TakesScaledInput() const { return false; }
+  // The output is not empty. Only Gather takes a planar input.
   virtual void Run(const ConvCall& call, ThreadPool& pool) const = 0;
 
  private:
@@ -66,6 +67,12 @@ std::unique_ptr<ConvKernel> MakeDepthwiseConv(const ConvSpec& spec, const Filter
 
 bool SuitsWinograd(const ConvSpec& spec);
 std::unique_ptr<ConvKernel> MakeWinogradConv(const ConvSpec& spec, const Filter& filter, ThreadPool& pool);
+
+// Multiplies each pixel by `scale`, channel by channel.
+void ScalePixels(const float* from, int64_t from_stride, const float* scale, int64_t channels, int64_t pixels,
+                 float* to, int64_t to_stride);
+// Multiplies row k of `depth` by `scale[k]`. The width is a whole number of vectors.
+void ScalePanel(const float* panel, const float* scale, int64_t depth, int64_t width, float* to);
 
 // Copies any input to plain pixels, with each channel repeated to make `out_channels`. It has no epilogue.
 class Gather final : public ConvKernel {

@@ -38,10 +38,15 @@ class DirectConv final : public ConvKernel {
     return {.least_pixels = kTileRows * (stays_cached ? 4 : 12), .pixel_work = floats};
   }
 
+  bool TakesScaledInput() const override {
+    return spec().groups * spec().taps() * spec().y.stride * spec().x.stride == 1 && spec().input_step == 0;
+  }
+
   void Run(const ConvCall& call, ThreadPool& pool) const override {
     if (spec().groups == 1) {
-      ForEachBlock(call.out_pixels(), layout_, pool,
-                   [&](Range pixels, Range panels) { RunBlock(call, pixels, {0, 1}, panels); });
+      ForEachBlock(call.out_pixels(), layout_, pool, [&](Range pixels, Range panels) {
+        call.input.scale ? RunScaledBlock(call, pixels, panels) : RunBlock(call, pixels, {0, 1}, panels);
+      });
       return;
     }
     const int64_t blocks = CeilDiv(call.out_pixels(), 8 * kTileRows);
@@ -68,6 +73,38 @@ class DirectConv final : public ConvKernel {
       MultiplyBlock(table, groups_[group].panels(), panels,
                     call.output.From(pixels.begin, group * spec().group_outputs()));
     }
+  }
+
+  // The factors go into the pixels, or into the weights if the pixels are of one image and are the more.
+  void RunScaledBlock(const ConvCall& call, Range pixels, Range panels) const {
+    const Images& input = call.input;
+    const int64_t depth = layout_.depth();
+    const int64_t image_pixels = call.placement.out_height * input.width;
+    const float* from = input.data - call.placement.pad_top * input.width * input.stride;
+    Scratch scratch;
+    Panels weights = groups_[0].panels();
+    Images rows = {.data = from + pixels.begin * input.stride, .stride = input.stride};
+    const int64_t image = pixels.begin / image_pixels;
+    if (pixels.end <= (image + 1) * image_pixels && layout_.padded_columns() < pixels.size() && !layout_.paired() &&
+        layout_.width(0) >= VectorLanes()) {
+      float* scaled = scratch.Floats(layout_.floats());
+      for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
+        const int64_t at = layout_.offset(panel);
+        ScalePanel(weights.data + at, input.scale + image * depth, depth, layout_.width(panel), scaled + at);
+      }
+      weights = {layout_, scaled};
+    } else {
+      rows.stride = RoundUp(depth, kLineFloats) | kLineFloats;
+      float* scaled = scratch.Floats(pixels.size() * rows.stride);
+      for (int64_t first = pixels.begin, count = 0; first < pixels.end; first += count) {
+        count = std::min(pixels.end - first, image_pixels - first % image_pixels);
+        ScalePixels(from + first * input.stride, input.stride, input.scale + first / image_pixels * depth, depth, count,
+                    scaled + (first - pixels.begin) * rows.stride, rows.stride);
+      }
+      rows.data = scaled;
+    }
+    MultiplyBlock(StridedRows(rows.data, pixels.size(), depth, rows.stride, scratch), weights, panels,
+                  call.output.From(pixels.begin));
   }
 
   std::vector<PackedMatrix> groups_;

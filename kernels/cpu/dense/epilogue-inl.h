@@ -16,8 +16,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace pirlift::cpu::HWY_NAMESPACE {
 
-// Applies, in place, one of the activations that are too long to repeat in every kernel.
-void ActivateVectors(float* values, int64_t vectors, const Epilogue& epilogue);
+// Applies one of the activations that are too long to repeat in every kernel.
+void ActivateVectors(const float* from, float* to, int64_t vectors, const Epilogue& epilogue);
 
 // Only the last vector of a tile's row may be partial, with `lanes` lanes.
 template <int kVectors>
@@ -48,7 +48,7 @@ HWY_INLINE void Activate(Vec (&tile)[kRows][kVectors], const Epilogue& epilogue,
   } else {
     HWY_ALIGN float values[kRows * kVectors * kLanes];
     PIRLIFT_FOR_TILE Store(tile[r][v], values + (r * kVectors + v) * kLanes);
-    ActivateVectors(values, kRows * kVectors, epilogue);
+    ActivateVectors(values, values, kRows * kVectors, epilogue);
     PIRLIFT_FOR_TILE tile[r][v] = Load(values + (r * kVectors + v) * kLanes);
   }
 }
@@ -87,9 +87,16 @@ HWY_INLINE void AddRows(Vec (&tile)[kRows][kVectors], const float* rows, int64_t
 
 template <int kRows, int kVectors>
 HWY_INLINE void StoreRows(const Vec (&tile)[kRows][kVectors], float* rows, int64_t stride, int64_t lanes) {
-  PIRLIFT_FOR_TILE {
-    if (v == 0 && r > 0) Advance(rows, stride);
-    StoreFirst(tile[r][v], rows + v * kLanes, LanesOf<kVectors>(v, lanes));
+  const auto store = [&](int64_t last_lanes) HWY_ATTR __attribute__((always_inline)) {
+    PIRLIFT_FOR_TILE {
+      if (v == 0 && r > 0) Advance(rows, stride);
+      StoreFirst(tile[r][v], rows + v * kLanes, LanesOf<kVectors>(v, last_lanes));
+    }
+  };
+  if (!kMasksAreFree && HWY_LIKELY(lanes >= kLanes)) {
+    store(kLanes);
+  } else {
+    store(lanes);
   }
 }
 
@@ -126,7 +133,7 @@ HWY_INLINE void FinishPartOfTile(Vec (&tile)[kRows][kVectors], const Output& out
 template <int kRows, int kVectors>
 HWY_INLINE void FinishTile(Vec (&tile)[kRows][kVectors], const Output& output, int64_t row, int64_t column,
                            int64_t columns) {
-  if constexpr (kMasksAreFree) {
+  if constexpr (kMaskedLoadsAreFree) {
     FinishVectors(tile, output, row, column, columns - (kVectors - 1) * kLanes);
   } else if (HWY_LIKELY(columns >= kVectors * kLanes)) {
     FinishVectors(tile, output, row, column, kLanes);

@@ -58,11 +58,11 @@ void FinishColumn(const float* sums, int64_t rows, Output output) {
 
 }  // namespace
 
-void ActivateVectors(float* values, int64_t vectors, const Epilogue& epilogue) {
+void ActivateVectors(const float* from, float* to, int64_t vectors, const Epilogue& epilogue) {
   const float alpha = epilogue.alpha;
   const float beta = epilogue.beta;
   const auto map = [&](auto function) HWY_ATTR {
-    for (float* at = values; at < values + vectors * kLanes; at += kLanes) Store(function(Load(at)), at);
+    for (int64_t at = 0; at < vectors * kLanes; at += kLanes) Store(function(Load(from + at)), to + at);
   };
   switch (epilogue.activation) {
     case Activation::kHardSigmoid:

@@ -22,16 +22,6 @@ int64_t InterleaveThree(const float* from, int64_t plane, int64_t pixels, float*
   return i;
 }
 
-void ScalePixels(const float* from, int64_t from_stride, const float* scale, int64_t channels, int64_t pixels,
-                 float* to, int64_t to_stride) {
-  for (int64_t i = 0; i < pixels; ++i, from += from_stride, to += to_stride) {
-    int64_t c = 0;
-    for (; c + kLanes <= channels; c += kLanes) Store(Load(from + c) * Load(scale + c), to + c);
-    if (const int64_t rest = channels - c; rest > 0)
-      StoreFirst(LoadFirst(from + c, rest) * LoadFirst(scale + c, rest), to + c, rest);
-  }
-}
-
 // Each store overruns into the place of the next, so the last pixel is left to the caller.
 int64_t RepeatChannels(const float* from, int64_t from_stride, int64_t channels, int64_t repeats, int64_t pixels,
                        float* to, int64_t to_stride) {
@@ -44,6 +34,22 @@ int64_t RepeatChannels(const float* from, int64_t from_stride, int64_t channels,
 
 }  // namespace
 
+void ScalePixels(const float* from, int64_t from_stride, const float* scale, int64_t channels, int64_t pixels,
+                 float* to, int64_t to_stride) {
+  for (int64_t i = 0; i < pixels; ++i, from += from_stride, to += to_stride) {
+    int64_t c = 0;
+    for (; c + kLanes <= channels; c += kLanes) Store(Load(from + c) * Load(scale + c), to + c);
+    if (const int64_t rest = channels - c; rest > 0)
+      StoreFirst(LoadFirst(from + c, rest) * LoadFirst(scale + c, rest), to + c, rest);
+  }
+}
+
+void ScalePanel(const float* panel, const float* scale, int64_t depth, int64_t width, float* to) {
+  for (int64_t c = 0; c < width; c += kLanes) {
+    for (int64_t k = 0; k < depth; ++k) Store(Load(panel + k * width + c) * Splat(scale[k]), to + k * width + c);
+  }
+}
+
 // Writes `pixels` pixels, starting from the one numbered `first` in its image.
 void GatherPixels(const ConvSpec& spec, const Images& input, int64_t image, int64_t first, int64_t pixels, float* to,
                   int64_t to_stride) {
@@ -55,7 +61,7 @@ void GatherPixels(const ConvSpec& spec, const Images& input, int64_t image, int6
   const float* from = input.data + image * plane * (input.planar ? channels : input.stride) + first * pixel_step;
   const float* scale = input.scale ? input.scale + image * channels : nullptr;
   if (!input.planar && scale && repeats == 1)
-    return ScalePixels(from, pixel_step, scale, channels, pixels, to, to_stride);
+    return HWY_NAMESPACE::ScalePixels(from, pixel_step, scale, channels, pixels, to, to_stride);
   int64_t done = 0;
   if (!input.planar && !scale) done = RepeatChannels(from, pixel_step, channels, repeats, pixels, to, to_stride);
   if (input.planar && !scale && channels == 3 && to_stride == 3) done = InterleaveThree(from, plane, pixels, to);
@@ -77,6 +83,15 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace pirlift::cpu {
+
+void ScalePixels(const float* from, int64_t from_stride, const float* scale, int64_t channels, int64_t pixels,
+                 float* to, int64_t to_stride) {
+  PIRLIFT_SIMD(ScalePixels)(from, from_stride, scale, channels, pixels, to, to_stride);
+}
+
+void ScalePanel(const float* panel, const float* scale, int64_t depth, int64_t width, float* to) {
+  PIRLIFT_SIMD(ScalePanel)(panel, scale, depth, width, to);
+}
 
 void Gather::Run(const ConvCall& call, ThreadPool& pool) const {
   const int64_t width = call.input.width;

@@ -1,9 +1,11 @@
 #include "kernels/cpu/dense/packed_matrix.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "kernels/cpu/dense/integer_product.h"
+#include "kernels/cpu/dense/live_steps.h"
 #include "kernels/cpu/dense/panel.h"
 #include "kernels/cpu/simd/target.h"
 
@@ -170,13 +172,19 @@ PanelLayout::PanelLayout(const MatrixSource& source) : depth_(source.depth), col
   panels_ = std::max(CeilDiv(padded_columns_ - lanes, width_), std::min<int64_t>(columns_, 1));
 }
 
-Panels Pack(const MatrixSource& source, const PanelLayout& layout, float* packed, ThreadPool& pool) {
+Panels Pack(const MatrixSource& source, const PanelLayout& layout, float* packed, ThreadPool& pool, bool kept) {
   constexpr int64_t kTaskColumns = 256;
   const int64_t per_task = kTaskColumns / PanelWidth();
+  // Finding the zeros costs about as much as multiplying by a few columns.
+  std::atomic skips_zeros = kept && layout.columns() >= 64 && layout.depth() >= 32 * source.taps;
   pool.Run(CeilDiv(layout.panels(), per_task), [&](int64_t task, int) {
-    PIRLIFT_SIMD(PackPanels)(source, layout, task * per_task, std::min((task + 1) * per_task, layout.panels()), packed);
+    const int64_t begin = task * per_task;
+    const int64_t end = std::min(begin + per_task, layout.panels());
+    PIRLIFT_SIMD(PackPanels)(source, layout, begin, end, packed);
+    if (skips_zeros && !AreFinite(packed + layout.offset(begin), layout.offset(end) - layout.offset(begin)))
+      skips_zeros = false;
   });
-  return {layout, packed};
+  return {.layout = layout, .data = packed, .skips_zeros = skips_zeros};
 }
 
 PackedMatrix::PackedMatrix(MatrixSource source, ThreadPool& pool) {
@@ -189,7 +197,7 @@ PackedMatrix::PackedMatrix(MatrixSource source, ThreadPool& pool) {
   source.input_step = 0;
   const PanelLayout layout(source);
   buffer_ = FloatBuffer(layout.floats());
-  panels_ = Pack(source, layout, buffer_.data(), pool);
+  panels_ = Pack(source, layout, buffer_.data(), pool, /*kept=*/true);
 }
 
 }  // namespace pirlift::cpu

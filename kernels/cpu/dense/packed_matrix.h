@@ -58,10 +58,12 @@ struct Panels {
   const float* data = nullptr;
   // If not 0, the panels hold integers: see integer_product.h.
   float input_step = 0;
+  // Whether a product should look for zeros to skip. The weights are then known to be finite.
+  bool skips_zeros = false;
 };
 
-// Writes layout.floats() floats to `packed`.
-Panels Pack(const MatrixSource& source, const PanelLayout& layout, float* packed, ThreadPool& pool);
+// Writes layout.floats() floats to `packed`. Panels that will be `kept` repay a look at whether they can skip zeros.
+Panels Pack(const MatrixSource& source, const PanelLayout& layout, float* packed, ThreadPool& pool, bool kept = false);
 
 // Constant weights, packed once. The source is not needed afterwards, and copies share the memory.
 class PackedMatrix {

@@ -18,7 +18,6 @@ HWY_BEFORE_NAMESPACE();
 namespace pirlift::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr int kPanelVectors = kRegisters / 8;
 constexpr int kUnroll = 4;
 
 // The sums, one row of the panel and one broadcast value must all stay in registers.
@@ -57,6 +56,25 @@ HWY_INLINE void AddOuterProduct(const float* const (&rows)[kRows], int64_t k, co
   }
 }
 
+// Takes the next list of live steps.
+template <int kSets, int kRows, int kVectors>
+HWY_INLINE void AddListedProducts(const float* const (&rows)[kRows], const float* weights, Progress& progress,
+                                  const char*& upcoming, Vec (&sums)[kSets][kRows][kVectors]) {
+  const uint16_t*& list = progress.product.live.list;
+  const uint16_t* step = list + 1;
+  const uint16_t* const end = list = step + *list;
+  for (; step + kUnroll <= end; Advance(step, kUnroll), Advance(upcoming, progress.prefetch_step)) {
+    __builtin_prefetch(upcoming, 0, 2);
+    PIRLIFT_UNROLL
+    for (int u = 0; u < kUnroll; ++u) {
+      int64_t k = step[u];
+      asm("" : "+r"(k));
+      AddOuterProduct<1>(rows, k, weights + k * kVectors * kLanes, sums[u % kSets]);
+    }
+  }
+  for (; step < end; ++step) AddOuterProduct<1>(rows, *step, weights + *step * (kVectors * kLanes), sums[0]);
+}
+
 // The sum of every two lanes: those of `first`, and then those of `second`.
 template <class V>
 HWY_INLINE V AddNeighbours(V first, V second) {
@@ -85,7 +103,7 @@ HWY_INLINE void Deliver(Vec (&tile)[kRows][kVectors], const PanelProduct& produc
 }
 
 // Each step takes `kDepth` floats of every row: two if the panel is paired.
-template <int kRows, int kVectors, int kDepth>
+template <int kRows, int kVectors, int kDepth, bool kListed>
 void MultiplyTiles(Progress& progress, int64_t row, int64_t end) {
   constexpr int64_t kStep = kVectors * kLanes;
   constexpr int64_t kWidth = kStep / kDepth;
@@ -110,6 +128,13 @@ void MultiplyTiles(Progress& progress, int64_t row, int64_t end) {
       PIRLIFT_UNROLL
       for (int r = 0; r < kRows; ++r) rows[r] = pointers[r];
       Advance(pointers, left.rows);
+      if constexpr (kListed) {
+        PIRLIFT_UNROLL
+        for (const float*& floats : rows) Advance(floats, left.offset);
+        AddListedProducts(rows, weights, progress, upcoming, sums);
+        weights += left.run_length * kWidth;
+        continue;
+      }
       int64_t k = left.offset;
       const int64_t run_end = k + left.run_length;
       for (; k + kUnroll <= run_end; k += kUnroll) {
@@ -141,12 +166,12 @@ void MultiplyTiles(Progress& progress, int64_t row, int64_t end) {
 
 // With a panel of one column, the vectors run along the depth instead.
 template <int kRows>
-void MultiplyColumn(const PanelProduct& product, int64_t row, int64_t end) {
+void SumColumn(const PanelProduct& product, int64_t row, int64_t end, float* to) {
   constexpr int kVectors = 1;
   const RowTable& left = product.left;
   for (; row < end; row += kRows) {
     Vec sums[kRows];
-    float totals[kRows + kLanes] = {};
+    float totals[kRows] = {};
     PIRLIFT_FOR_TILE sums[r] = Zeros();
     for (int64_t run = 0; run < left.runs; ++run) {
       const float* weights = product.panel + run * left.run_length;
@@ -159,13 +184,18 @@ void MultiplyColumn(const PanelProduct& product, int64_t row, int64_t end) {
       for (; k < left.run_length; ++k) PIRLIFT_FOR_TILE totals[r] += rows[r][k] * weights[k];
     }
     PIRLIFT_FOR_TILE totals[r] += hn::GetLane(hn::SumOfLanes(Floats(), sums[r]));
-    if (product.continues) PIRLIFT_FOR_TILE totals[r] += product.sums[row + r];
-    if (product.output) {
-      cpu::FinishSums(totals, 1, kRows, 1, *product.output, row, product.column);
-    } else {
-      std::copy_n(totals, kRows, product.sums + row);
-    }
+    PIRLIFT_FOR_TILE to[row + r] = totals[r] + (product.continues ? product.sums[row + r] : 0);
   }
+}
+
+void MultiplyColumn(const PanelProduct& product) {
+  const int64_t rows = product.left.rows;
+  const int64_t whole = rows / kTileRows * kTileRows;
+  Scratch scratch;
+  float* sums = product.output ? scratch.Floats(rows) : product.sums;
+  SumColumn<kTileRows>(product, 0, whole, sums);
+  SumColumn<1>(product, whole, rows, sums);
+  if (product.output) cpu::FinishSums(sums, 1, rows, 1, *product.output, 0, product.column);
 }
 
 using Kernel = void (*)(Progress&, int64_t, int64_t);
@@ -176,9 +206,9 @@ struct Kernels {
   std::array<Kernel, kTileRows + 1> by_rows;
 };
 
-template <int kVectors, int kDepth, int... kIndex>
+template <int kVectors, int kDepth, bool kListed = false, int... kIndex>
 constexpr Kernels TileKernels(std::integer_sequence<int, kIndex...> /*rows*/) {
-  return {sizeof...(kIndex), {nullptr, &MultiplyTiles<kIndex + 1, kVectors, kDepth>...}};
+  return {sizeof...(kIndex), {nullptr, &MultiplyTiles<kIndex + 1, kVectors, kDepth, kListed>...}};
 }
 
 template <int kDepth, int... kIndex>
@@ -189,7 +219,11 @@ constexpr auto AllTileKernels(std::integer_sequence<int, kIndex...> /*widths*/) 
 template <int kDepth>
 constexpr auto kTileKernels = AllTileKernels<kDepth>(std::make_integer_sequence<int, kPanelVectors + 1>());
 
+bool SkipsSteps(const PanelProduct& product) { return product.live.list && product.width == kPanelVectors * kLanes; }
+
 const Kernels& KernelsFor(const PanelProduct& product) {
+  static constexpr Kernels kListed = TileKernels<kPanelVectors, 1, true>(std::make_integer_sequence<int, kTileRows>());
+  if (SkipsSteps(product)) return kListed;
   constexpr int kPair = std::min<int>(kLanes, 2);
   return product.paired ? kTileKernels<kPair>[product.width * 2 / kLanes - 1]
                         : kTileKernels<1>[product.width / kLanes - 1];
@@ -202,20 +236,16 @@ int64_t PanelWidth() { return kPanelVectors * kLanes; }
 
 void MultiplyPanel(const PanelProduct& product, const Repeats& repeats) {
   const RowTable& left = product.left;
-  if (product.width == 1 && kLanes > 1) {
-    const int64_t whole = left.rows / kTileRows * kTileRows;
-    MultiplyColumn<kTileRows>(product, 0, whole);
-    return MultiplyColumn<1>(product, whole, left.rows);
-  }
-  // Tiles of nearly equal height, since a low one at the end would be slow.
+  if (product.width == 1 && kLanes > 1) return MultiplyColumn(product);
   const Kernels& kernels = KernelsFor(product);
-  const int64_t tiles = CeilDiv(left.rows, kernels.most_rows);
-  const int64_t height = left.rows / tiles;
-  const int64_t in_taller = left.rows % tiles * (height + 1);
+  const auto [tiles, height, in_taller] = RowTiles(left.rows, kernels.most_rows);
   Progress progress = {product, reinterpret_cast<const char*>(product.panel), 0};
   if (product.upcoming.floats > 0) {
     constexpr int64_t kFloatBytes = sizeof(float);
-    const int64_t steps = std::max<int64_t>(repeats.count * tiles * left.runs * (left.run_length / kUnroll), 1);
+    const int64_t steps =
+        std::max<int64_t>(SkipsSteps(product) ? product.live.total / kUnroll
+                                              : repeats.count * tiles * left.runs * (left.run_length / kUnroll),
+                          1);
     progress.prefetch_at = reinterpret_cast<const char*>(product.upcoming.data);
     progress.prefetch_step = std::min(CeilDiv(product.upcoming.floats * kFloatBytes, steps), kLineFloats * kFloatBytes);
   }

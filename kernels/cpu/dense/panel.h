@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/cpu/dense/epilogue.h"
+#include "kernels/cpu/dense/memory.h"
 
 namespace pirlift::cpu {
 
@@ -43,8 +44,26 @@ inline void FillPointers(const float* first, int64_t step, int64_t count, const 
   for (int64_t i = 0; i < count; ++i) to[i] = first + i * step;
 }
 
+// Rows in tiles of nearly equal height, since a low one at the end would be slow. The first tiles are one row taller.
+struct RowTiles {
+  RowTiles(int64_t rows, int64_t most_rows)
+      : count(CeilDiv(rows, most_rows)), height(rows / count), in_taller(rows % count * (height + 1)) {}
+
+  int64_t count;
+  int64_t height;
+  int64_t in_taller;
+};
+
+// For each run of each tile of up to kTileRows rows: a count, and that many steps at which some row is not zero.
+struct LiveSteps {
+  const uint16_t* list = nullptr;
+  int64_t total = 0;
+};
+
 struct PanelProduct {
   RowTable left;
+  // If there is a list, a panel of the usual width takes only those steps.
+  LiveSteps live;
   // [runs * run_length][width]. The width is 1, or a whole number of vectors up to one more than PanelWidth() has.
   const float* panel = nullptr;
   int64_t width = 0;

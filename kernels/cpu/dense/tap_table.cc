@@ -47,12 +47,25 @@ class TableBuilder {
   float* patches_;
 };
 
+// As a 1x1 convolution does, where it has neither stride nor padding.
+bool ReadsPixelsInOrder(const ConvSpec& spec, const ConvCall& call) {
+  const Placement& placement = call.placement;
+  if (spec.taps() * spec.y.stride * spec.x.stride != 1 || placement.pad_left != 0 || placement.pad_top > 0)
+    return false;
+  return placement.out_width == call.input.width && placement.out_height - placement.pad_top <= call.input.height &&
+         (call.input.batch == 1 || placement.out_height == call.input.height);
+}
+
 }  // namespace
 
 RowTable TapTable(const ConvSpec& spec, const ConvCall& call, Range pixels, bool join_taps, const float* zeros,
                   Scratch& scratch) {
   const Images& input = call.input;
   const Placement& placement = call.placement;
+  if (ReadsPixelsInOrder(spec, call)) {
+    return StridedRows(input.data + (pixels.begin - placement.pad_top * input.width) * input.stride, pixels.size(),
+                       spec.group_inputs(), input.stride, scratch);
+  }
   const bool contiguous = spec.groups == 1 && spec.x.dilation == 1 && input.stride == spec.in_channels;
   const int64_t run_taps = join_taps && contiguous ? spec.x.size : 1;
   const int64_t runs = spec.taps() / run_taps;

@@ -85,7 +85,8 @@ bool SuitsWinograd(const ConvSpec& spec) {
   const TileShape shape = LargestTile(spec);
   const int64_t products = CountPatches(spec) * Square(shape.inputs());
   const int64_t direct = spec.taps() * Square(shape.outputs);
-  if (!fits || products * 5 > direct * 3) return false;
+  // A kernel of one row or column would pay for the transforms of square patches, and save too little by them.
+  if (!fits || std::min(spec.y.size, spec.x.size) == 1 || products * 5 > direct * 3) return false;
   // The transforms must be shared by enough channels, and the more so where less is saved.
   const int64_t lanes = std::max<int64_t>(VectorLanes(), 8);
   if (products * 3 <= direct) return spec.in_channels >= lanes && spec.out_channels >= lanes / 2;

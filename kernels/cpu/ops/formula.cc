@@ -32,6 +32,10 @@ void ActivateRow(const Instruction& instruction, const float* a, float* out, int
   const Epilogue epilogue = {
       .activation = instruction.activation, .alpha = instruction.alpha, .beta = instruction.beta};
   int64_t i = 0;
+  if (epilogue.activation > Activation::kLeakyRelu) {
+    i = count / kLanes * kLanes;
+    ActivateVectors(a, out, count / kLanes, epilogue);
+  }
   for (; i + kVectors * kLanes <= count; i += kVectors * kLanes) {
     Vec tile[1][kVectors];
     PIRLIFT_UNROLL for (int v = 0; v < kVectors; ++v) tile[0][v] = Load(a + i + v * kLanes);

@@ -47,7 +47,10 @@ class WholeTensor final : public Producer::Launch {
 class PointwiseTiles::Source {
  public:
   Source(DType dtype, const Ints& shape, const Ints& repeats, const Ints& out_shape)
-      : walk_(WalkOf(shape, repeats, out_shape)), size_(Product(shape)), total_(Product(out_shape)), dtype_(dtype) {}
+      : walk_(WalkOf(shape, repeats, out_shape)), size_(Product(shape)), total_(Product(out_shape)), dtype_(dtype) {
+    if (repeats.count() == 4 && repeats[3] == 1 && shape[3] > 1 && size_ * repeats[1] * repeats[2] == total_)
+      enlarged_ = {shape[2], shape[3], repeats[1], repeats[2]};
+  }
 
   // An operand that is broadcast is converted beforehand, and any other a tile at a time.
   const void* Data(OperandTensors operands, int64_t index) const {
@@ -63,7 +66,8 @@ class PointwiseTiles::Source {
     return buffer;
   }
 
-  const float* Tile(const void* elements, int64_t begin, int64_t count, float* buffer) const {
+  // If the tile `follows` another, the buffer is as that left it.
+  const float* Tile(const void* elements, int64_t begin, int64_t count, bool follows, float* buffer) const {
     if (size_ == total_ && dtype_ != DType::kF32) {
       ConvertElements(dtype_, static_cast<const char*>(elements) + begin * SizeOf(dtype_), DType::kF32, buffer, count);
       return buffer;
@@ -72,7 +76,13 @@ class PointwiseTiles::Source {
     if (size_ == total_) return data + begin;
     if (IsShortCycle()) return buffer + begin % size_;
     if (IsCycle() && begin % size_ + count <= size_) return data + begin % size_;
-    Copy(data, begin, count, buffer);
+    const int64_t along = begin % walk_.length();
+    const bool same_number = follows && walk_.step(0) == 0 && along >= kTile && along + count <= walk_.length();
+    if (enlarged_) {
+      RepeatPixels(data, *enlarged_, begin, count, buffer);
+    } else if (!same_number) {
+      Copy(data, begin, count, buffer);
+    }
     return buffer;
   }
 
@@ -95,6 +105,7 @@ class PointwiseTiles::Source {
   int64_t size_;
   int64_t total_;
   DType dtype_;
+  std::optional<Enlargement> enlarged_;
 };
 
 PointwiseTiles::PointwiseTiles(const Pointwise& formula, RuleContext& c, const std::vector<Type>& operands)
@@ -131,7 +142,8 @@ void PointwiseTiles::Run(const Inputs& inputs, int64_t begin, int64_t end, Rows 
   for (int64_t at = begin; at < end; at += kTile) {
     const int64_t length = std::min(kTile, end - at);
     for (int i = 0; i < count; ++i)
-      values[i] = inputs[i] ? sources_[i].Tile(inputs[i], at, length, source_buffers[i]) : flowing + (at - begin);
+      values[i] =
+          inputs[i] ? sources_[i].Tile(inputs[i], at, length, at > begin, source_buffers[i]) : flowing + (at - begin);
     const bool direct = out.stride == columns_ && !instructions.empty();
     for (size_t i = 0; i < instructions.size(); ++i) {
       const Instruction& step = instructions[i];

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/executor/image_groups.h"
 #include "kernels/executor/kernel.h"
 
 namespace pirlift::cpu {
@@ -48,7 +49,7 @@ class Producer {
 Shape SideBySide(RuleContext& c, const std::vector<Shape>& shapes);
 
 // The results of its parts, joined along the last axis.
-class Assembly final : public FusedKernel {
+class Assembly final : public FusedKernel, public KeepsImagesApart {
  public:
   struct Part {
     std::shared_ptr<Producer> producer;
@@ -62,7 +63,7 @@ class Assembly final : public FusedKernel {
   void Prepare(ThreadPool& pool) override;
   void Run(KernelContext& k) const override;
   double Flops(const RuleContext& operands, const Type& result) const override;
-  double WeightBytes() const;
+  double WeightBytes() const override;
   std::string ToString() const override;
 
  private:

@@ -46,12 +46,29 @@ HWY_INLINE Vec MaxOfRow(const float* row, int64_t count) {
   return hn::MaxOfLanes(Floats(), most);
 }
 
+HWY_INLINE void CopyRow(const float* from, int64_t count, float* to) {
+  if (count < kLanes) return CopyFew(from, count, to);
+  ForOverlappingVectors(count, PIRLIFT_VECTOR_BODY { StoreFirst(Load(from + at), to + at, lanes); });
+}
+
 void CopyRows(const float* from, int64_t from_stride, float* to, int64_t to_stride, int64_t rows, int64_t columns) {
-  for (int64_t row = 0; row < rows; ++row, from += from_stride, to += to_stride) {
-    if (columns < kLanes) {
-      CopyFew(from, columns, to);
-    } else {
-      ForOverlappingVectors(columns, PIRLIFT_VECTOR_BODY { StoreFirst(Load(from + at), to + at, lanes); });
+  for (int64_t row = 0; row < rows; ++row, from += from_stride, to += to_stride) CopyRow(from, columns, to);
+}
+
+void RepeatPixels(const float* images, const Enlargement& enlargement, int64_t begin, int64_t count, float* to) {
+  const auto [width, channels, block_rows, block_columns] = enlargement;
+  const int64_t block = begin / channels / block_columns;
+  int64_t channel = begin % channels;
+  int64_t copies = begin / channels % block_columns;
+  for (int64_t row = block / width, x = block % width; count > 0; ++row, x = 0) {
+    const float* pixel = images + (row / block_rows * width + x) * channels;
+    for (; x < width && count > 0; ++x, pixel += channels, copies = 0) {
+      for (; copies < block_columns && count > 0; ++copies, channel = 0) {
+        const int64_t taken = HWY_MIN(channels - channel, count);
+        CopyRow(pixel + channel, taken, to);
+        to += taken;
+        count -= taken;
+      }
     }
   }
 }
@@ -97,8 +114,10 @@ HWY_INLINE void ReduceVectors(const Patch& patch, int64_t at, int64_t lanes, Vec
                               float* out) {
   Vec totals[kVectors];
   PIRLIFT_UNROLL for (Vec& total : totals) total = start;
+#pragma GCC unroll 2
   for (int64_t row = 0; row < patch.rows; ++row) {
     const float* pixel = patch.data + row * patch.row_stride + at;
+#pragma GCC unroll 2
     for (int64_t column = 0; column < patch.columns; ++column, pixel += patch.column_stride) {
       PIRLIFT_UNROLL for (int v = 0; v < kVectors; ++v) totals[v] =
           combine(LoadFirst(pixel + v * kLanes, lanes), totals[v], column);
@@ -133,12 +152,18 @@ void WeighPatch(const Patch& patch, const float* weights, float factor, float* o
 
 void PoolColumns(const Patch& patch, std::span<const PoolSpan> spans, bool largest, int64_t divisor, float* out) {
   const auto most = [](Vec x, Vec total, int64_t /*column*/) HWY_ATTR { return hn::Max(total, x); };
+  // Inlined, so that the commonest window has no loops over its pixels.
+  const auto take_largest = [&](const Patch& window) HWY_ATTR __attribute__((always_inline)) {
+    ReducePatch(window, Splat(std::numeric_limits<float>::lowest()), Splat(1), most, out);
+  };
   Patch window = patch;
   for (const PoolSpan& span : spans) {
     window.data = patch.data + span.begin * patch.column_stride;
     window.columns = span.end - span.begin;
-    if (largest) {
-      ReducePatch(window, Splat(std::numeric_limits<float>::lowest()), Splat(1), most, out);
+    if (largest && window.rows == 2 && window.columns == 2) {
+      take_largest({window.data, 2, 2, window.row_stride, window.column_stride, window.channels});
+    } else if (largest) {
+      take_largest(window);
     } else {
       HWY_NAMESPACE::SumPatch(window, 1 / static_cast<float>(divisor * span.divisor), out);
     }
@@ -265,6 +290,9 @@ void CopyRows(const float* from, int64_t from_stride, float* to, int64_t to_stri
 void TransposeRows(const float* from, int64_t from_stride, float* to, int64_t to_stride, int64_t rows,
                    int64_t columns) {
   PIRLIFT_SIMD(TransposeRows)(from, from_stride, to, to_stride, rows, columns);
+}
+void RepeatPixels(const float* images, const Enlargement& enlargement, int64_t begin, int64_t count, float* to) {
+  PIRLIFT_SIMD(RepeatPixels)(images, enlargement, begin, count, to);
 }
 void SumPatch(const Patch& patch, float factor, float* out) { PIRLIFT_SIMD(SumPatch)(patch, factor, out); }
 void WeighPatch(const Patch& patch, const float* weights, float factor, float* out) {

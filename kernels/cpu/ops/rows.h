@@ -12,6 +12,16 @@ void CopyRows(const float* from, int64_t from_stride, float* to, int64_t to_stri
 // to[column][row] = from[row][column]
 void TransposeRows(const float* from, int64_t from_stride, float* to, int64_t to_stride, int64_t rows, int64_t columns);
 
+// Images whose pixels each stand for a block of them.
+struct Enlargement {
+  int64_t width;
+  int64_t channels;
+  int64_t block_rows;
+  int64_t block_columns;
+};
+// Writes `count` floats of the enlarged images, from number `begin` on.
+void RepeatPixels(const float* images, const Enlargement& enlargement, int64_t begin, int64_t count, float* to);
+
 // A rectangle of pixels, each of `channels` contiguous floats.
 struct Patch {
   const float* data;

@@ -13,15 +13,34 @@ namespace {
 
 void Optimize(Program& program, const CompileOptions& /*options*/, ThreadPool& pool) {
   const auto fold = [&](Program& folded) { FoldConstants(folded, pool); };
-  RunDevicePasses(program,
-                  {MeasureInputsInstead, ApplyIdentities, fold, SliceEarly, HoistInvariants, MergeCommonSubexpressions,
-                   FuseBatchedProducts, MakeChannelsLast, ApplyIdentities, fold, AverageBeforeWidening, FuseWeightedOps,
-                   JoinChains, FuseElementwiseOps, FuseConcatenations, FeedChains});
+  RunDevicePasses(
+      program, {MeasureInputsInstead, ApplyIdentities, FuseAdditiveScores, fold, SliceEarly, HoistInvariants,
+                MergeCommonSubexpressions, FuseBatchedProducts, MakeChannelsLast, ApplyIdentities, fold,
+                ReorderPixelProducts, FuseWeightedOps, JoinChains, FuseElementwiseOps, FuseConcatenations, FeedChains});
 }
 
 const DeviceTable kDevices = {{"cpu", Optimize}};
 
 }  // namespace
+
+const Operation* NextToFuse(const Value* value) {
+  const Operation* op = OnlyUser(value);
+  const bool fuses = op != nullptr && op->schema().rule != nullptr && !op->results().empty() &&
+                     SameShape(op->results()[0]->type().lod, value->type().lod);
+  return fuses ? op : nullptr;
+}
+
+ChannelMap FollowChannelMaps(const Program& program, Value*& last) {
+  const int64_t channels = last->type().dim(-1).value();
+  ChannelMap whole(channels);
+  while (const Operation* op = NextToFuse(last)) {
+    const std::optional<ChannelMap> next = ChannelMap::Of(program, *op, last, last->type().rank() - 1, channels);
+    if (!next || !next->IsFinite()) break;
+    whole.Append(*next);
+    last = op->result();
+  }
+  return whole;
+}
 
 void ReplaceByFused(Program& program, Value* value, std::shared_ptr<Payload> payload, const Values& operands,
                     const Location& source) {

@@ -18,12 +18,12 @@ class TailReader {
  public:
   TailReader(const Program& program, Value* first, Values& operands)
       : program_(program), last_(first), channels_(first->type().dim(-1).value()), operands_(operands) {
-    const ChannelMap before = ReadChannelMaps();
+    const ChannelMap before = FollowChannelMaps(program_, last_);
     if (before.Scales()) tail_.weight_scale = Floats(before.scale);
     if (before.Shifts()) tail_.bias = Floats(before.shift);
     ReadResidual();
     ReadActivation();
-    if (const ChannelMap after = ReadChannelMaps(); after.Scales() || after.Shifts()) {
+    if (const ChannelMap after = FollowChannelMaps(program_, last_); after.Scales() || after.Shifts()) {
       tail_.scale = Floats(after.scale);
       tail_.shift = Floats(after.shift);
       tail_.description += " affine";
@@ -36,28 +36,8 @@ class TailReader {
   const Tail& tail() const { return tail_; }
 
  private:
-  // Null if there is none, or if fusing it would lose or gain a LoD.
-  const Operation* Next() const {
-    const Operation* op = OnlyUser(last_);
-    return op != nullptr && op->schema().rule != nullptr && !op->results().empty() &&
-                   SameShape(op->results()[0]->type().lod, last_->type().lod)
-               ? op
-               : nullptr;
-  }
-
-  ChannelMap ReadChannelMaps() {
-    ChannelMap whole(channels_);
-    while (const Operation* op = Next()) {
-      const std::optional<ChannelMap> next = ChannelMap::Of(program_, *op, last_, last_->type().rank() - 1, channels_);
-      if (!next || !next->IsFinite()) break;
-      whole.Append(*next);
-      last_ = op->result();
-    }
-    return whole;
-  }
-
   bool ReadResidual() {
-    const Operation* op = Next();
+    const Operation* op = NextToFuse(last_);
     const std::optional<Instruction> instruction = op == nullptr ? std::nullopt : InstructionFor(*op);
     if (!instruction || instruction->code != Instruction::Code::kAdd) return false;
     Value* other = op->operands()[op->operands()[0] == last_ ? 1 : 0];
@@ -68,7 +48,7 @@ class TailReader {
   }
 
   bool ReadActivation() {
-    const Operation* op = Next();
+    const Operation* op = NextToFuse(last_);
     const std::optional<Instruction> instruction = op == nullptr ? std::nullopt : InstructionFor(*op);
     if (!instruction) return false;
     if (const Tensor* slopes =
@@ -86,7 +66,7 @@ class TailReader {
   void ReadStaircase() {
     StaircaseBuilder staircase(channels_);
     bool ties_away = false;
-    while (const Operation* op = Next()) {
+    while (const Operation* op = NextToFuse(last_)) {
       const std::optional<Instruction> step = op->operands()[0] == last_ ? InstructionFor(*op) : std::nullopt;
       if (step && step->code == Instruction::Code::kQuantize) {
         if (staircase.roundings() > 0 && step->ties_away != ties_away) break;
@@ -105,7 +85,7 @@ class TailReader {
         staircase.Clamp(step->alpha, step->beta);
       } else {
         const Value* before = last_;
-        staircase.Map(ReadChannelMaps());
+        staircase.Map(FollowChannelMaps(program_, last_));
         if (last_ == before) break;
         continue;
       }

@@ -3,6 +3,7 @@
 
 #include "ir/core/builder.h"
 #include "ir/core/program.h"
+#include "ir/passes/channel_map.h"
 #include "kernels/cpu/ops/producer.h"
 
 namespace pirlift::cpu {
@@ -10,12 +11,14 @@ namespace pirlift::cpu {
 // Computes shape arithmetic straight from the inputs' sizes, so that nothing is kept or left unfused only to be
 // measured.
 void MeasureInputsInstead(Program& program);
+// The scores of additive attention. What they need of the keys is left to plain ops, which can move out of a loop.
+void FuseAdditiveScores(Program& program);
 // Matrix products of two computed tensors, with the transposes, slices and scales around them.
 void FuseBatchedProducts(Program& program);
 // Runs convolutions and pools on NHWC, and moves the transposes that this needs down the graph until they cancel.
 void MakeChannelsLast(Program& program);
-// The average of a 1x1 convolution that adds channels is the convolution of the average, which reads less.
-void AverageBeforeWidening(Program& program);
+// Merges 1x1 convolutions, and moves them to the side of a pool or a resize that has fewer pixels.
+void ReorderPixelProducts(Program& program);
 // Convolutions, and products with a constant matrix, each with the ops after it.
 void FuseWeightedOps(Program& program);
 // Runs of convolutions become one op.
@@ -42,6 +45,12 @@ inline Operation* OnlyUser(const Value* value) {
                     &value->users()[0]->block() == &value->producer()->block();
   return only ? value->users()[0] : nullptr;
 }
+
+// The same, but null too if fusing the op would lose or gain a LoD.
+const Operation* NextToFuse(const Value* value);
+
+// Moves `last` on past the maps of its last axis that follow it, and returns them as one.
+ChannelMap FollowChannelMaps(const Program& program, Value*& last);
 
 // The op that computes `value`, if it has that name.
 inline Operation* ProducerNamed(const Value* value, std::string_view name) {

@@ -23,6 +23,8 @@ using Vec = hn::Vec<Floats>;
 
 constexpr int64_t kLanes = hn::MaxLanes(Floats());
 constexpr int kRegisters = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 32 : 16;
+// The vectors across a panel of packed weights.
+constexpr int kPanelVectors = kRegisters / 8;
 
 HWY_INLINE Vec Splat(float value) { return hn::Set(Floats(), value); }
 HWY_INLINE Vec Zeros() { return hn::Zero(Floats()); }
@@ -117,15 +119,16 @@ HWY_INLINE void StoreByHalves([[maybe_unused]] Tag tag, [[maybe_unused]] hn::Vec
 }
 
 // Whether a masked load or store is as quick as a whole one, and so quicker than choosing between them.
+constexpr bool kMaskedLoadsAreFree = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;
 constexpr bool kMasksAreFree = HWY_TARGET == HWY_AVX3;
 
-HWY_INLINE bool TakesWholeVector(int64_t count) {
-  return (!kMasksAreFree || __builtin_constant_p(count)) && count >= kLanes;
+HWY_INLINE bool TakesWholeVector(int64_t count, bool mask_is_free) {
+  return (!mask_is_free || __builtin_constant_p(count)) && count >= kLanes;
 }
 
 // These two touch only the first `count` floats, or a whole vector if `count` is larger. The other lanes load as zero.
 HWY_INLINE Vec LoadFirst(const float* from, int64_t count) {
-  if (TakesWholeVector(count)) return Load(from);
+  if (TakesWholeVector(count, kMaskedLoadsAreFree)) return Load(from);
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
   return hn::MaskedLoad(hn::FirstN(Floats(), HWY_MIN(count, kLanes)), Floats(), from);
 #else
@@ -136,7 +139,7 @@ HWY_INLINE Vec LoadFirst(const float* from, int64_t count) {
 }
 
 HWY_INLINE void StoreFirst(Vec value, float* to, int64_t count) {
-  if (TakesWholeVector(count)) return Store(value, to);
+  if (TakesWholeVector(count, kMasksAreFree)) return Store(value, to);
 #if HWY_TARGET == HWY_AVX3
   hn::BlendedStore(value, hn::FirstN(Floats(), HWY_MIN(count, kLanes)), Floats(), to);
 #else
