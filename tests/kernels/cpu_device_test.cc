@@ -123,6 +123,29 @@ TEST(CpuDevice, TakesABatchAFewImagesAtATime) {
   }
 }
 
+TEST(CpuDevice, LabelsTheResizedPixelsWithoutKeepingThem) {
+  for (const bool keepdims : {false, true}) {
+    Program program;
+    Builder b(program);
+    const Term x = b.Input("x", SymbolicInput(DType::kF32, {-1, keepdims ? 3 : 21, -1, -1}, 0, 0));
+    const Term size = b.Input("size", Type(DType::kI32, {2}));
+    const Term scores = x.Op("bilinear_interp", {}, {{"out_size", size}, {"interp_method", "bilinear"}});
+    b.Output("y", scores.Op("argmax", {},
+                            {{"axis", 1},
+                             {"keepdims", keepdims},
+                             {"flatten", false},
+                             {"dtype", keepdims ? DType::kI32 : DType::kI64}}));
+    const CompiledModel cpu(program.Clone(), {"cpu", 2});
+    const CompiledModel reference(program.Clone(), {"reference", 1});
+    NamedTensors inputs = ImageFor(program, 2, 5, 7);
+    for (const Ints& wanted : {Ints{40, 31}, Ints{3, 9}}) {
+      inputs["size"] = Tensor::FromInts(DType::kI32, {2}, wanted);
+      EXPECT_THAT(StepsOf(cpu, inputs), ::testing::Contains("bilinear_interp argmax"));
+      EXPECT_TRUE(Near(cpu.Run(inputs).at("y"), reference.Run(inputs).at("y"), 0));
+    }
+  }
+}
+
 TEST(CpuDevice, ScoresAdditiveAttentionEvenWhereItsExponentialsOverflow) {
   Program program;
   Builder b(program);

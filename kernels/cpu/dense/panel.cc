@@ -83,11 +83,16 @@ HWY_INLINE V AddNeighbours(V first, V second) {
 
 template <int kRows, int kVectors>
 HWY_INLINE void PrefetchOutput(const Output& output, int64_t row, int64_t column) {
-  const float* line = output.data + row * output.stride + column;
-  PIRLIFT_FOR_TILE {
-    if (v == 0 && r > 0) Advance(line, output.stride);
-    if (v * kLanes % kLineFloats == 0) PrefetchToWrite(line + v * kLanes);
-  }
+  const auto for_lines = [&](const float* rows, int64_t stride, auto prefetch) HWY_ATTR __attribute__((always_inline)) {
+    const float* line = rows + row * stride + column;
+    PIRLIFT_FOR_TILE {
+      if (v == 0 && r > 0) Advance(line, stride);
+      if (v * kLanes % kLineFloats == 0) prefetch(line + v * kLanes);
+    }
+  };
+  for_lines(output.data, output.stride, [](const float* line) HWY_ATTR { PrefetchToWrite(line); });
+  if (const Epilogue& epilogue = output.epilogue; epilogue.residual)
+    for_lines(epilogue.residual, epilogue.residual_stride, [](const float* line) { __builtin_prefetch(line); });
 }
 
 // Sends a tile of `kWidth` columns to the output, or else to the product's sums.

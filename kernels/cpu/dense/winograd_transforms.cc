@@ -207,6 +207,15 @@ void TransformInput(Images input, Placement placement, TileCursor tile, int64_t 
       for (int y = 0; y < kSide; ++y) {
         PIRLIFT_UNROLL
         for (int x = 0; x < kSide; ++x) line[x] = Load(pixels[y][x] + channel);
+        // The next tile's pixels: the work on one tile is too little to hide their fetching otherwise.
+        if (start % kLineFloats == 0) {
+          const float* ahead = pixels[y][kSide - 1] + channel;
+          PIRLIFT_UNROLL
+          for (int x = 0; x < kM * kStride; ++x) {
+            Advance(ahead, step);
+            __builtin_prefetch(ahead);
+          }
+        }
         InputLine<kM, kStride>(line, half + y * kSide * kLanes, kLanes);
       }
       float* column = planes.data + t * planes.channels + channel;
@@ -244,6 +253,11 @@ void TransformOutput(Planes planes, TileCursor tile, int64_t tiles, Range channe
         spaced.data = output.data + pixel * output.stride;
         if (output.epilogue.residual)
           spaced.epilogue.residual = output.epilogue.residual + pixel * output.epilogue.residual_stride;
+        if ((channel - channels.begin) % kLineFloats == 0) {
+          const float* ahead = spaced.data + kM * spaced.stride + channel;
+          PIRLIFT_UNROLL
+          for (int x = 0; x < kM; ++x, Advance(ahead, spaced.stride)) PrefetchToWrite(ahead);
+        }
         OutputLine<kM, kStride>(half + y * kSide * kLanes, kLanes, line);
         if (columns == kM) {
           FinishTile(line, spaced, 0, channel, lanes);

@@ -23,11 +23,7 @@ class WithInput final : public RuleContext {
 
 struct ConvChain::Stage {
   Stage(const Operation& source, Tensor weights, Tail after) : filter(std::move(weights)), tail(std::move(after)) {
-    std::vector<Argument> args = source.args();
-    for (Argument& argument : args) {
-      for (Value*& value : argument.values) value = holder.AddArg(value->type());
-    }
-    op = &holder.Insert(nullptr, source.schema(), std::move(args), source.location());
+    op = &CopyOutOfProgram(source, holder);
     spec.transposed = source.name().ends_with("transpose");
     const WindowGeometry g = Over(holder.args()[0]->type().shape);
     spec.groups = g.groups;

@@ -14,6 +14,14 @@ int64_t ColumnsOf(const Ints& shape) { return shape.empty() ? 1 : shape.back(); 
 
 }  // namespace
 
+const Operation& CopyOutOfProgram(const Operation& op, Block& holder) {
+  std::vector<Argument> args = op.args();
+  for (Argument& argument : args) {
+    for (Value*& value : argument.values) value = holder.AddArg(value->type());
+  }
+  return holder.Insert(nullptr, op.schema(), std::move(args), op.location());
+}
+
 Shape SideBySide(RuleContext& c, const std::vector<Shape>& shapes) {
   Shape shape = shapes[0];
   for (const Shape& next : std::span(shapes).subspan(1)) {

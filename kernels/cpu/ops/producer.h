@@ -45,6 +45,9 @@ class Producer {
   virtual std::string ToString() const = 0;
 };
 
+// A copy of `op` that outlives it, for its shape rule. Its operands are arguments of `holder`.
+const Operation& CopyOutOfProgram(const Operation& op, Block& holder);
+
 // The shape of tensors joined along their last axis.
 Shape SideBySide(RuleContext& c, const std::vector<Shape>& shapes);
 

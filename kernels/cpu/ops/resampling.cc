@@ -2,6 +2,7 @@
 #include "kernels/reference/support/resampling.h"
 
 #include "kernels/cpu/dense/memory.h"
+#include "kernels/cpu/ops/resize.h"
 #include "kernels/cpu/ops/rows.h"
 #include "kernels/executor/registry.h"
 
@@ -79,49 +80,11 @@ void Mean(KernelContext& k) {
   AverageImages(k, images, k.In("x").size() / (images * channels), channels);
 }
 
-// Along both axes of an image, with a nearest pixel as a blend of it with itself.
-std::array<std::vector<BlendTaps>, 2> BlendTapsOf(KernelContext& k) {
-  const Interpolation interpolation = InterpolationOf(k.shapes());
-  std::array<std::vector<BlendTaps>, 2> axes;
-  for (int64_t axis = 0; axis < 2 && interpolation.method != Interpolation::Method::kCubic; ++axis) {
-    const AxisTaps taps = InterpolationTaps(interpolation, axis);
-    const int64_t unit = axis == 0 ? 1 : k.In("x").dim(3);
-    for (size_t a = 0, b = taps.count - 1; b < taps.sources.size(); a += taps.count, b += taps.count) {
-      const float share = a == b ? 0.5F : 1.0F;
-      axes[axis].push_back({taps.sources[a] * unit, taps.sources[b] * unit, share * static_cast<float>(taps.weights[a]),
-                            share * static_cast<float>(taps.weights[b])});
-    }
-  }
-  return axes;
-}
-
 void Resize(KernelContext& k) {
   if (!HasChannelsLastImages(k, "output")) return RunReferenceKernel(k, DType::kF32);
-  const auto& [ys, xs] = k.ForTheseShapes([&] { return BlendTapsOf(k); });
-  if (ys.empty()) return RunReferenceKernel(k, DType::kF32);
-  const Tensor& x = k.In("x");
-  const int64_t channels = x.dim(3);
-  const int64_t in_row = x.dim(2) * channels;
-  const int64_t out_row = std::ssize(xs) * channels;
-  const int64_t rows = std::ssize(ys);
-  auto* out = k.Write<float>("output");
-  k.ParallelFor(x.dim(0) * rows, out_row / 2, [&, &ys = ys, &xs = xs](int64_t begin, int64_t end) {
-    // An input row is resized along x once, and serves all the output rows near it.
-    Scratch scratch;
-    const std::array<float*, 2> lines = {scratch.Floats(out_row), scratch.Floats(out_row)};
-    std::array<int64_t, 2> held = {-1, -1};
-    const auto line = [&](int64_t source) {
-      if (std::exchange(held[source % 2], source) != source) {
-        BlendPixels(x.data<float>() + source * in_row, xs.data(), std::ssize(xs), channels, lines[source % 2]);
-      }
-      return lines[source % 2];
-    };
-    for (int64_t row = begin; row < end; ++row) {
-      const BlendTaps& y = ys[row % rows];
-      const int64_t top = row / rows * x.dim(1);
-      Blend(line(top + y.a), y.a_weight, line(top + y.b), y.b_weight, out + row * out_row, out_row);
-    }
-  });
+  const ResizeTaps& taps = k.ForTheseShapes([&] { return ResizeTapsOf(k.shapes()); });
+  if (taps[0].empty()) return RunReferenceKernel(k, DType::kF32);
+  ResizeRows(k, k.In("x"), taps, k.Write<float>("output"));
 }
 
 const KernelTable kKernels = {

@@ -13,10 +13,10 @@ namespace {
 
 void Optimize(Program& program, const CompileOptions& /*options*/, ThreadPool& pool) {
   const auto fold = [&](Program& folded) { FoldConstants(folded, pool); };
-  RunDevicePasses(
-      program, {MeasureInputsInstead, ApplyIdentities, FuseAdditiveScores, fold, SliceEarly, HoistInvariants,
-                MergeCommonSubexpressions, FuseBatchedProducts, MakeChannelsLast, ApplyIdentities, fold,
-                ReorderPixelProducts, FuseWeightedOps, JoinChains, FuseElementwiseOps, FuseConcatenations, FeedChains});
+  RunDevicePasses(program, {MeasureInputsInstead, ApplyIdentities, FuseAdditiveScores, fold, SliceEarly,
+                            HoistInvariants, MergeCommonSubexpressions, FuseBatchedProducts, MakeChannelsLast,
+                            ApplyIdentities, fold, ReorderPixelProducts, FuseLabelMaps, FuseWeightedOps, JoinChains,
+                            FuseElementwiseOps, FuseConcatenations, FeedChains});
 }
 
 const DeviceTable kDevices = {{"cpu", Optimize}};

@@ -19,6 +19,8 @@ void FuseBatchedProducts(Program& program);
 void MakeChannelsLast(Program& program);
 // Merges 1x1 convolutions, and moves them to the side of a pool or a resize that has fewer pixels.
 void ReorderPixelProducts(Program& program);
+// A resize and the argmax over its channels, which end a segmentation model.
+void FuseLabelMaps(Program& program);
 // Convolutions, and products with a constant matrix, each with the ops after it.
 void FuseWeightedOps(Program& program);
 // Runs of convolutions become one op.
