@@ -7,6 +7,7 @@
 #include "ir/ops/terms.h"
 #include "ir/shape/input_symbols.h"
 #include "kernels/executor/compiled_model.h"
+#include "kernels/executor/thread_pool.h"
 #include "tests/kernels/random_graph.h"
 #include "tests/kernels/random_graph_check.h"
 #include "tools/testing/tensors.h"
@@ -106,11 +107,19 @@ TEST(CpuDevice, TakesABatchAFewImagesAtATime) {
   Builder b(program);
   const Term x = b.Input("x", SymbolicInput(DType::kF32, {-1, 8, -1, -1}, 0, 0));
   Term image = x;
-  for (int layer = 0; layer < 3; ++layer) {
+  for (int layer = 0; layer < 6; ++layer) {
     image = image.Op("conv2d", {b.Constant(RandomTensor({8, 8, 1, 1}, layer))}).Op("tanh");
-    b.Output(Text("tap", layer), image = image * image.Op("pool2d", {Ints{1, 1}, Ints{1, 1}, Ints{0, 0}, false, true,
-                                                                     "NCHW", "avg", false, true, "EXPLICIT"}));
+    const Term mean =
+        image.Op("pool2d", {Ints{1, 1}, Ints{1, 1}, Ints{0, 0}, false, true, "NCHW", "avg", false, true, "EXPLICIT"});
+    image = image * mean.Op("sigmoid");
+    // An output ends a run of steps, and one layer is too short to be one.
+    if (layer % 2 == 1) b.Output(Text("tap", layer), image);
   }
+  Program fused = program.Clone();
+  GetDevice("cpu").optimize(fused, {}, SerialPool());
+  const std::vector<Step> steps = Plan(fused, "cpu").body.steps;
+  EXPECT_EQ(std::ranges::count_if(steps, [](const Step& step) { return step.image_run.has_value(); }), 3);
+
   const CompiledModel reference(program.Clone(), {"reference", 1});
   for (const int threads : {1, 2, 3}) {
     const CompiledModel cpu(program.Clone(), {"cpu", threads});

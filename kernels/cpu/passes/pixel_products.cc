@@ -30,18 +30,15 @@ Term Again(Builder& builder, const Operation& op, Value* input, const Tensor& fi
   return builder.Create(std::move(draft)).slots[0][0];
 }
 
-// The input channels of a filter that are `within` the range, or else the others, with each output channel's times
-// `scale`.
-Tensor PartOfFilter(const Tensor& filter, const Reals& scale, Range range, bool within = true) {
+// Some input channels of a filter, with each output channel's times `scale`.
+Tensor PartOfFilter(const Tensor& filter, const Reals& scale, Range range) {
   const Tensor aligned = filter.Aligned();
   const int64_t inputs = filter.dim(1);
-  Tensor part(DType::kF32, {filter.dim(0), within ? range.size() : inputs - range.size(), 1, 1});
+  Tensor part(DType::kF32, {filter.dim(0), range.size(), 1, 1});
   auto* to = part.data<float>();
   for (int64_t out = 0; out < filter.dim(0); ++out) {
-    for (int64_t in = 0; in < inputs; ++in) {
-      if ((range.begin <= in && in < range.end) == within)
-        *to++ = static_cast<float>(aligned.data<float>()[out * inputs + in] * scale[out]);
-    }
+    for (int64_t in = range.begin; in < range.end; ++in)
+      *to++ = static_cast<float>(aligned.data<float>()[out * inputs + in] * scale[out]);
   }
   return part;
 }
@@ -68,7 +65,7 @@ void MergeWithNext(Program& program, Operation& first) {
   if (inner == nullptr) return;
   Value* between = first.result();
   const ChannelMap map = FollowChannelMaps(program, between);
-  const Operation* second = OnlyUser(between);
+  Operation* second = OnlyUser(between);
   const Tensor* outer = PixelMatrix(program, second);
   if (outer == nullptr || inner->dim(1) * outer->dim(0) >= inner->size() + outer->size()) return;
   const Tensor left = outer->Aligned();
@@ -81,7 +78,7 @@ void MergeWithNext(Program& program, Operation& first) {
   };
   const Tensor filter = times_outer(PartOfFilter(*inner, map.scale, {0, inner->dim(1)}));
   const Reals shift = times_outer(Tensor::FromReals(DType::kF32, {left.dim(1), 1}, map.shift)).ToReals();
-  Builder builder(program, *second->result()->producer());
+  Builder builder(program, *second);
   const Term merged = Again(builder, *second, first.operand("input"), filter);
   second->result()->ReplaceUsesWith((map.Shifts() ? Shifted(merged, shift) : merged).value());
 }
@@ -114,14 +111,14 @@ void EnlargeLast(Program& program, Operation& conv) {
       shape[3].Is(filter->dim(1)) || !SameShape(shape.Slice(0, 3), parts[1 - index]->type().shape.Slice(0, 3))) {
     return;
   }
-  const int64_t begin = index * (filter->dim(1) - shape[3].value());
-  const Range channels = {begin, begin + shape[3].value()};
+  const int64_t seam = index == 0 ? shape[3].value() : filter->dim(1) - shape[3].value();
+  const Range channels[] = {{0, seam}, {seam, filter->dim(1)}};
   Value* last = conv.result();
   const ChannelMap map = FollowChannelMaps(program, last);
   Builder builder(program, conv);
   const Operation& resize = *enlarged->producer();
-  const Tensor own = PartOfFilter(*filter, map.scale, channels);
-  const Tensor others = PartOfFilter(*filter, map.scale, channels, /*within=*/false);
+  const Tensor own = PartOfFilter(*filter, map.scale, channels[index]);
+  const Tensor others = PartOfFilter(*filter, map.scale, channels[1 - index]);
   const Term share = Again(builder, resize, Again(builder, conv, resize.operand("x"), own).value());
   last->ReplaceUsesWith((Shifted(Again(builder, conv, parts[1 - index], others), map.shift) + share).value());
 }
