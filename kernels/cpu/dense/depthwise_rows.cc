@@ -153,9 +153,8 @@ void DepthwiseRows(const ConvSpec& spec, const float* weights, const ConvCall& c
   const Images& input = call.input;
   const Placement& placement = call.placement;
   const StripKernels& kernels = *KernelsFor(spec.x);
-  const int64_t strips = CeilDiv(placement.out_width, kWidestStrip);
-  const int64_t narrow = placement.out_width / strips;
-  const int64_t in_wider = placement.out_width % strips * (narrow + 1);
+  // A strip's pixels are the rows of its tile.
+  const RowTiles strips(placement.out_width, kWidestStrip);
   Strip strip = {.width = input.width,
                  .pixel_stride = input.stride,
                  .row_stride = spec.y.dilation * input.width * input.stride,
@@ -169,7 +168,7 @@ void DepthwiseRows(const ConvSpec& spec, const float* weights, const ConvCall& c
     strip.rows = std::span(taps).first(std::min(rows.end - row, kStripRows));
     for (int64_t i = 0; i < std::ssize(strip.rows); ++i) taps[i] = TapsOfRow(spec, call, row + i);
     for (int64_t x = 0, width = 0; x < placement.out_width; x += width) {
-      width = x < in_wider ? narrow + 1 : narrow;
+      width = x < strips.in_taller ? strips.height + 1 : strips.height;
       strip.first_column = x * spec.x.stride - placement.pad_left;
       strip.pixel = row * placement.out_width + x;
       kernels[width](strip);
